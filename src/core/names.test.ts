@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { portableNames } from './names.js';
+import { portableNames, wildcardMatcher } from './names.js';
 
 const name = fc.oneof(
   fc.stringMatching(/^[a._/]{1,3}$/),
@@ -20,4 +20,17 @@ test('listed names are portable, distinct and independent of order', () => {
       expect(portableNames(names.toReversed())).toEqual(listed);
     }),
   );
+});
+
+test('a pattern matches what its regular expression would', () => {
+  fc.assert(
+    fc.property(fc.stringMatching(/^[ab*]{0,6}$/), fc.stringMatching(/^[ab]{0,6}$/), (pattern, text) => {
+      expect(wildcardMatcher([pattern])(text)).toBe(new RegExp(`^${pattern.replaceAll('*', '.*')}$`).test(text));
+    }),
+    { numRuns: 2000 },
+  );
+});
+
+test('a long address does not make a pattern with many stars backtrack', () => {
+  expect(wildcardMatcher(['file://*/*/*/secret/*'])(`file://${'/'.repeat(1_000_000)}`)).toBe(false);
 });

@@ -33,9 +33,22 @@ export function portableNames(names: Iterable<string>, spell = portableName): Ma
 
 /** Tests names against patterns in which `*` stands for any run of characters. */
 export function wildcardMatcher(patterns: readonly string[]): (name: string) => boolean {
-  const sources = patterns.map((pattern) => pattern.split(/\*+/).map(escapeRegExp).join('.*'));
-  const expression = new RegExp(`^(?:${sources.join('|')})$`, 's');
-  return (name) => patterns.length > 0 && expression.test(name);
+  const split = patterns.map((pattern) => pattern.split('*'));
+  return (name) => split.some((parts) => holdsInOrder(name, parts));
+}
+
+/** One pass. A regular expression would backtrack for minutes on a long address. */
+function holdsInOrder(name: string, parts: readonly string[]): boolean {
+  const [first = '', last = ''] = [parts[0], parts.at(-1)];
+  if (parts.length === 1) return name === first;
+  if (!name.startsWith(first) || !name.endsWith(last)) return false;
+  let end = first.length;
+  for (const part of parts.slice(1, -1)) {
+    const start = name.indexOf(part, end);
+    if (start === -1) return false;
+    end = start + part.length;
+  }
+  return end <= name.length - last.length;
 }
 
 export function escapeRegExp(text: string): string {
