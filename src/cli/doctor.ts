@@ -1,4 +1,5 @@
 import { diagnose } from '../gateway/diagnosis.js';
+import { warningsOf } from '../gateway/warnings.js';
 import { print, printJson, reserveStdout, stopRequested } from './process.js';
 import { type CommonOptions, openProject } from './project.js';
 
@@ -9,7 +10,7 @@ export async function doctor(options: CommonOptions): Promise<void> {
     const sources = await Promise.race([diagnose(runtime), stopRequested()]);
     if (!sources) throw new Error('Stopped before every source had answered.');
     const success = sources.every(({ ok }) => ok);
-    const warnings = (await runtime.warnings()).filter(
+    const warnings = (await warningsOf(runtime)).filter(
       (warning) => !sources.some(({ problem }) => problem && warning.includes(problem)),
     );
     process.exitCode = success ? 0 : 1;

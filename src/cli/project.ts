@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { unifiedRegistry } from '../gateway/ready-registry.js';
 import { Runtime } from '../gateway/runtime.js';
+import { warningsOf } from '../gateway/warnings.js';
 import { readConfigDocument } from '../platform/config/document.js';
 import { outliveStrayErrors, tuneForShortCalls } from './process.js';
 
@@ -40,5 +41,5 @@ export async function openProject(options: CommonOptions): Promise<Project> {
 }
 
 export async function logWarnings(runtime: Runtime): Promise<void> {
-  for (const warning of await runtime.warnings()) runtime.log.warn(warning);
+  for (const warning of await warningsOf(runtime)) runtime.log.warn(warning);
 }

@@ -7,10 +7,11 @@ import type { JsonObject } from './json.js';
 import type { Capabilities, LogLevel } from './mcp-types.js';
 import type { ExecutionMetadata } from './outcome.js';
 import { LOCAL, type Principal } from './principal.js';
-import { cannotAsk, missingCapability } from './questions.js';
+import { cannotAsk, claimKey, missingCapability } from './questions.js';
 import type { Redactor } from './redactor.js';
 import { roundMs, type Timings } from './stats.js';
 import { type TraceContext, traceContextIn } from './trace-context.js';
+import { untilAborted } from './within.js';
 
 /** One running call: the context that handlers get, and the handle that its surface stops it by. */
 export class Call implements ToolContext {
@@ -182,7 +183,8 @@ export class Call implements ToolContext {
 
   async #ask<Answer>(kind: Question['kind'], { key, ...params }: { key?: string }): Promise<Answer> {
     if (this.#over) throw this.#stopReason ?? new ToolError('CANNOT_ASK', 'The call has already ended.');
-    const question = { kind, key: this.#unusedKey(key ?? kind), params: this.#redact(params) };
+    this.#questionKeys ??= new Set();
+    const question = { kind, key: claimKey(this.#questionKeys, key ?? kind), params: this.#redact(params) };
     for (const listener of this.#askListeners?.splice(0) ?? []) listener();
     const missing = missingCapability(question, this.capabilities);
     if (missing || !this.#caller.ask) throw cannotAsk(kind, missing);
@@ -194,15 +196,6 @@ export class Call implements ToolContext {
       this.#deadline?.resume();
     }
   }
-
-  /** A question asked again needs a new key, or it would be given the old answer. */
-  #unusedKey(wanted: string): string {
-    this.#questionKeys ??= new Set();
-    let key = wanted;
-    for (let number = 2; this.#questionKeys.has(key); number++) key = `${wanted}-${number}`;
-    this.#questionKeys.add(key);
-    return key;
-  }
 }
 
 function listen<Listener>(listeners: Listener[], listener: Listener): () => void {
@@ -211,13 +204,4 @@ function listen<Listener>(listeners: Listener[], listener: Listener): () => void
     const index = listeners.indexOf(listener);
     if (index !== -1) listeners.splice(index, 1);
   };
-}
-
-function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason);
-    if (signal.aborted) abort();
-    signal.addEventListener('abort', abort, { once: true });
-    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
-  });
 }

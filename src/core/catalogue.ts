@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { audienceOf, type Guarded, mayUse } from './access.js';
-import { aliasOf, readAlias } from './addresses.js';
+import { aliasOf } from './addresses.js';
 import { DEFAULT_TIMEOUT_MS } from './deadline.js';
 import {
   type Definition,
@@ -8,7 +8,6 @@ import {
   isResource,
   isTool,
   type PromptDefinition,
-  type ResourceAddress,
   type ResourceDefinition,
   type UnifiedToolDefinition,
 } from './definitions.js';
@@ -123,30 +122,6 @@ export class Catalogue {
     );
   }
 
-  /** A fixed address wins over a template, and an earlier template over a later one. */
-  findResource(uri: string): { resource: Resource; address: ResourceAddress } | undefined {
-    const alias = this.scope === undefined ? readAlias(uri) : undefined;
-    const aliased = alias && this.alone(alias.source).findResource(alias.uri);
-    if (aliased) return aliased;
-    const fixed = this.resources.get(uri);
-    if (fixed && !fixed.matchTemplate) return { resource: fixed, address: { uri, params: {} } };
-    for (const [key, resource] of this.derive(templatesOf)) {
-      const params = key === resource.original.uri ? resource.matchTemplate?.(uri) : undefined;
-      if (!params) continue;
-      // Roles judge the address that is asked for, not its template.
-      const grant = this.policy?.grantFor(resourceSubject(resource.source, resource.original, uri));
-      return { resource: { ...resource, grant }, address: { uri, params } };
-    }
-    return undefined;
-  }
-
-  /** The address by which a client of this catalogue reads what `source` calls `uri`. */
-  addressOf(source: string, uri: string): string {
-    const holder = this.scope ?? this.findResource(uri)?.resource.source;
-    // A client fetches a web address by itself.
-    return holder === source || (holder === undefined && /^https?:/i.test(uri)) ? uri : aliasOf(source, uri);
-  }
-
   #addTool(definition: UnifiedToolDefinition, source: string, previous?: Catalogue): ListName | undefined {
     const override = overrideFor(definition.name, this.overrides);
     if (override?.enabled === false) return undefined;
@@ -223,12 +198,6 @@ function splitBySource(whole: Catalogue): Map<string, Catalogue> {
     }
   }
   return parts;
-}
-
-/** A source's catch-all comes last. */
-function templatesOf({ resources }: Catalogue): [string, Resource][] {
-  const rank = ([, { original }]: [string, Resource]): number => Number(original.metadata?.unlisted ?? false);
-  return [...resources].filter(([, { matchTemplate }]) => matchTemplate).sort((a, b) => rank(a) - rank(b));
 }
 
 function indexListedNames({ tools }: Catalogue): { listedNameOf: Map<string, string>; toolOf: Map<string, Tool> } {

@@ -116,25 +116,11 @@ export class Inventory {
     if (layer) layers.set(owner, layer);
     else layers.delete(owner);
 
-    const offers = [...layers.values()].flatMap(({ offers }) => [...offers]);
+    const all = [...layers.values()];
+    const newest = all.at(-1);
+    const offers = all.flatMap(({ offers }) => [...offers]);
     const previous = this.catalogue;
-    const newest = [...layers.values()].at(-1);
-    const next = new Catalogue(
-      [...layers.values()].flatMap(({ overrides }) => overrides),
-      newest?.shelf,
-      [...layers.values()].findLast(({ policy }) => policy)?.policy,
-    );
-    const from = (source: string, definitions: Iterable<Definition> = []): [Definition, string][] =>
-      [...definitions].map((definition) => [definition, source]);
-    const everything = [
-      ...from(CODE, this.#registered),
-      ...offers.flatMap(([source, { definitions }]) => from(source, definitions)),
-      ...from(OWN_SOURCE, newest?.searchMode?.tools),
-      ...from(OWN_SOURCE, newest?.shelf?.tools),
-    ];
-    // Other servers' names give way, so they go in last.
-    everything.sort(([a], [b]) => Number(a.published !== undefined) - Number(b.published !== undefined));
-    for (const [definition, source] of everything) next.add(definition, source, previous);
+    const next = catalogueOf(this.#registered, all, previous);
     for (const [source, offer] of offers) this.startup.track(source, offer);
 
     if (this.searchMode && newest?.searchMode?.discovery !== this.searchMode.discovery) this.#announce('tools');
@@ -142,7 +128,7 @@ export class Inventory {
     this.downloads = offers.flatMap(([, { downloads = [] }]) => downloads);
     this.catalogue = next;
     this.hooks = [...new Set([...this.#registeredHooks, ...offers.flatMap(([, { hooks = [] }]) => hooks)])];
-    this.features = [...layers.values()].flatMap(({ features }) => features);
+    this.features = all.flatMap(({ features }) => features);
     this.limiter = newest?.limiter ?? this.#ownLimiter;
     this.finder = newest?.finder;
     this.searchMode = newest?.searchMode;
@@ -195,6 +181,25 @@ export class Inventory {
       for (const listener of this.#listeners) listener(list);
     });
   }
+}
+
+function catalogueOf(registered: Iterable<Definition>, layers: readonly Layer[], previous: Catalogue): Catalogue {
+  const { searchMode, shelf } = layers.at(-1) ?? {};
+  const from = (source: string, definitions: Iterable<Definition> = []): [Definition, string][] =>
+    [...definitions].map((definition) => [definition, source]);
+  const everything = [
+    ...from(CODE, registered),
+    ...layers.flatMap(({ offers }) => [...offers].flatMap(([source, { definitions }]) => from(source, definitions))),
+    ...from(OWN_SOURCE, searchMode?.tools),
+    ...from(OWN_SOURCE, shelf?.tools),
+  ];
+  // Other servers' names give way, so they go in last.
+  everything.sort(([a], [b]) => Number(a.published !== undefined) - Number(b.published !== undefined));
+
+  const overrides = layers.flatMap((layer) => layer.overrides);
+  const catalogue = new Catalogue(overrides, shelf, layers.findLast(({ policy }) => policy)?.policy);
+  for (const [definition, source] of everything) catalogue.add(definition, source, previous);
+  return catalogue;
 }
 
 type Entries = ReadonlyMap<string, Entry<Definition> & { definition?: Definition }>;

@@ -54,3 +54,24 @@ test('keeps a big integer exact in a long text too', () => {
   const text = `{"text":"${'word '.repeat(60_000)}","rows":[{"id":-9007199254740993}]}`;
   expect(stringifyJson(parseJson(text))).toBe(text);
 });
+
+test('an integer stays exact up to 1,000 digits', () => {
+  expect([1000, 1001].map((digits) => typeof parseJson('7'.repeat(digits)))).toEqual(['bigint', 'number']);
+});
+
+test('any text is read as `JSON.parse` reads it, or refused as it is there', () => {
+  const piece = fc.constantFrom(...'[]{}",:-.e \\', '1', '12345678901234567891', '"a"', '"a":', 'null');
+  const attempt = (parse) => {
+    try {
+      return parse();
+    } catch {
+      return 'refused';
+    }
+  };
+  fc.assert(
+    fc.property(fc.string({ unit: piece }), (text) => {
+      expect(attempt(() => parseJson(text, Number))).toEqual(attempt(() => JSON.parse(text)));
+    }),
+    { numRuns: 5000 },
+  );
+});

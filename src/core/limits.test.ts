@@ -1,5 +1,6 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { echoTool, heldTool } from '../../test/support/tools.js';
+import { MemoryLimiter } from './rate-limit.js';
 import { ToolRegistry } from './registry.js';
 
 beforeEach(() => void vi.useFakeTimers());
@@ -78,4 +79,32 @@ test('a rate limit counts each caller for a minute, under both spellings', async
   expect(await errorFor('two')).toBeUndefined();
   await pass(40);
   expect(await errorFor('one')).toBeUndefined();
+});
+
+test('a result waits 5 s for a hook that hangs', async () => {
+  const registry = new ToolRegistry().register(echoTool('t')).use({ after: () => new Promise(() => {}) });
+  registry.inventory.log = { error: vi.fn() };
+  const answered = vi.fn();
+  registry.execute('t').then(answered);
+  await pass(4.9);
+  expect(answered).not.toHaveBeenCalled();
+  await pass(0.1);
+  expect(answered.mock.calls[0][0].success).toBe(true);
+});
+
+test.each([
+  [20, /field19: is required$/],
+  [21, /field19: is required; and 1 more$/],
+])('of %i bad fields, 20 are named', async (length, ending) => {
+  const inputSchema = { type: 'object', required: Array.from({ length }, (_, index) => `field${index}`) };
+  const { error } = await new ToolRegistry().register(echoTool('t', { inputSchema })).execute('t');
+  expect(error.message).toMatch(ending);
+});
+
+test('the rate of 100,000 callers is counted, and then the least recent is forgotten', () => {
+  const limiter = new MemoryLimiter();
+  for (let caller = 0; caller < 100_000; caller++) limiter.take(String(caller), 1, 0);
+  expect(() => limiter.take('0', 1, 0)).toThrow('used up');
+  limiter.take('one more', 1, 0);
+  expect(() => limiter.take('1', 1, 0)).not.toThrow();
 });

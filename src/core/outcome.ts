@@ -27,8 +27,6 @@ export interface Outcome {
   readonly json: string;
   /** What was thrown, for hooks and the log. */
   readonly thrown?: unknown;
-  /** Set where the name led to no tool, as opposed to a tool that failed. */
-  readonly unresolved?: true;
 }
 
 /** As little of an outcome as it takes to make it again. */

@@ -1,7 +1,9 @@
 import { isHidden, mayUse } from './access.js';
 import { admit, type Release } from './admission.js';
+import { andThen } from './and-then.js';
 import type { Call } from './call.js';
 import type { Caller } from './context.js';
+import type { Awaitable } from './definitions.js';
 import { ToolError } from './errors.js';
 import type { Run } from './feature.js';
 import { runAfterHooks, runBeforeHooks } from './hooks.js';
@@ -16,6 +18,15 @@ import type { Tool } from './tool.js';
 
 type Asker = Pick<Caller, 'principal' | 'scope'>;
 
+/** Where a call leads. */
+interface Target {
+  readonly name: string;
+  readonly input: unknown;
+  /** Unset where nothing that the caller may use has that name. */
+  readonly tool: Tool | undefined;
+  readonly isRedirected: boolean;
+}
+
 /**
  * The only way to a tool:
  * resolve → authorize → limit → validate → hooks → features → run under a deadline → check the output → redact → record.
@@ -24,12 +35,23 @@ export class Pipeline {
   constructor(readonly inventory: Inventory) {}
 
   /** Never rejects: every failure is an outcome. */
-  async callTool(name: string, given: unknown, call: Call): Promise<Outcome> {
-    const { inventory } = this;
-    const tool = this.findTool(name, call) ?? (await this.awaitTool(String(name), call));
+  callTool(name: string, input: unknown, call: Call): Promise<Outcome> {
+    const target = this.resolve(name, input, call);
+    return target instanceof Promise ? target.then((found) => this.run(found, call)) : this.run(target, call);
+  }
+
+  /** Finds the tool, and follows `tools.call` to the one that it names. */
+  resolve(name: string, input: unknown, asker: Asker, isRedirected = false): Awaitable<Target> {
+    return andThen(this.findTool(name, asker), (tool) => {
+      const redirect = tool && mayUse(asker.principal, tool) ? tool.original.redirect : undefined;
+      const next = redirect?.(input, (other) => this.#visibleTool(other, asker));
+      return next ? this.resolve(next.name, next.input, asker, true) : { name, input, tool, isRedirected };
+    });
+  }
+
+  async run({ name, input: given, tool }: Target, call: Call): Promise<Outcome> {
     if (!tool) return this.#refuseUnknown(String(name), given, call);
-    const redirected = this.redirectOf(tool, given, call);
-    if (redirected) return this.callTool(redirected.name, redirected.input, call);
+    const { inventory } = this;
     const { hooks, log, redactor } = inventory;
     call.inventory = inventory;
     call.report.toolName = tool.name;
@@ -77,23 +99,12 @@ export class Pipeline {
     return outcome;
   }
 
-  /** Nothing for a tool that is forbidden, just as for one that is unknown. */
-  findTool(name: string, { principal, scope }: Asker): Tool | undefined {
-    const tool = this.inventory.catalogueFor(scope).findTool(name);
-    return tool && !isHidden(principal, tool) ? tool : undefined;
-  }
-
-  redirectOf(tool: Tool, input: unknown, asker: Asker): { name: string; input: unknown } | undefined {
-    const { redirect } = tool.original;
-    return redirect && mayUse(asker.principal, tool)
-      ? redirect(input, (name) => this.findTool(name, asker))
-      : undefined;
-  }
-
-  /** A name that nothing answers to may belong to a source that is still starting. */
-  async awaitTool(name: string, asker: Asker): Promise<Tool | undefined> {
-    await this.inventory.startup.forName(name, asker.scope);
-    return this.findTool(name, asker);
+  /** Nothing for a forbidden tool, as for an unknown one. It waits only for a source that is still starting. */
+  findTool(name: string, asker: Asker): Awaitable<Tool | undefined> {
+    return (
+      this.#visibleTool(name, asker) ??
+      this.inventory.startup.forName(String(name), asker.scope)?.then(() => this.#visibleTool(name, asker))
+    );
   }
 
   /** Suggests only what the caller may use. */
@@ -121,7 +132,12 @@ export class Pipeline {
       error,
       forbidden: hidden !== undefined,
     });
-    return { ...outcome, unresolved: true };
+    return outcome;
+  }
+
+  #visibleTool(name: string, { principal, scope }: Asker): Tool | undefined {
+    const tool = this.inventory.catalogueFor(scope).findTool(name);
+    return tool && !isHidden(principal, tool) ? tool : undefined;
   }
 
   #compose(tool: Tool): Run {

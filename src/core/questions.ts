@@ -19,3 +19,11 @@ export function cannotAsk(kind: Question['kind'], requiredCapabilities?: Capabil
     details: requiredCapabilities && { requiredCapabilities },
   });
 }
+
+/** A question asked again needs a new key, or it would be given the old answer. */
+export function claimKey(taken: Set<string>, wanted: string): string {
+  let key = wanted;
+  for (let number = 2; taken.has(key); number++) key = `${wanted}-${number}`;
+  taken.add(key);
+  return key;
+}

@@ -1,5 +1,6 @@
 // Resources, prompts and completion: the calls that are not tools, under the same access rule, limits and deadline.
 import { authorize, isHidden, mayUse } from './access.js';
+import { findResource } from './addresses.js';
 import { admit, type Release } from './admission.js';
 import type { Call } from './call.js';
 import type { Catalogue, Entry } from './catalogue.js';
@@ -15,7 +16,7 @@ import type { Principal } from './principal.js';
 const MAX_COMPLETIONS = 100;
 
 export function readResource(inventory: Inventory, uri: string, call: Call): Promise<ReadResourceResult> {
-  const found = inventory.catalogueFor(call.scope).findResource(uri);
+  const found = findResource(inventory.catalogueFor(call.scope), uri);
   const address = found?.address ?? { uri, params: {} };
   const attempt = { kind: 'resource', name: uri, input: undefined, notFound: () => resourceNotFound(uri) } as const;
   return run(inventory, attempt, found?.resource, call, async ({ original }) => {
@@ -68,7 +69,7 @@ export async function complete(
   const catalogue = inventory.catalogueFor(call.scope);
   const entry =
     'uri' in target
-      ? (catalogue.resources.get(target.uri) ?? catalogue.findResource(target.uri)?.resource)
+      ? (catalogue.resources.get(target.uri) ?? findResource(catalogue, target.uri)?.resource)
       : catalogue.prompts.get(target.name);
   if (!entry || isHidden(call.principal, entry)) {
     throw 'uri' in target ? resourceNotFound(target.uri) : promptNotFound(catalogue, target.name, call.principal);

@@ -95,3 +95,8 @@ test.each([
 ])('JSON Schema %j on %j gives %s', async (schema, input, valid) => {
   expect((await run(schema, input)).error?.code).toBe(valid ? undefined : 'INVALID_INPUT');
 });
+
+test('an integer that a number would round is refused in the terms of JSON', async () => {
+  const registry = new ToolRegistry().register(echoTool('t', { inputSchema: z.object({ id: z.number() }) }));
+  expect((await registry.execute('t', { id: 9007199254740993n })).error.message).toContain('id: has too many digits');
+});

@@ -12,3 +12,13 @@ export function failWith(message: string): () => never {
     throw new Error(message);
   };
 }
+
+/** What `work` gives, unless `signal` aborts first. The work goes on. */
+export function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason);
+    if (signal.aborted) abort();
+    signal.addEventListener('abort', abort, { once: true });
+    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+  });
+}

@@ -56,5 +56,11 @@ function typesIn(schema: core.$ZodType): Set<string> {
 }
 
 function toResult(parsed: Parsed): StandardSchemaV1.Result<unknown> {
-  return parsed.success ? { value: parsed.data } : { issues: parsed.error.issues };
+  return parsed.success ? { value: parsed.data } : { issues: parsed.error.issues.map(inJsonTerms) };
+}
+
+/** The caller sent JSON, which has no `bigint`. */
+function inJsonTerms(issue: StandardSchemaV1.Issue): StandardSchemaV1.Issue {
+  if (!/expected number, received bigint/i.test(issue.message)) return issue;
+  return { ...issue, message: 'has too many digits to be held exactly as a number' };
 }

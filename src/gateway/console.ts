@@ -67,10 +67,10 @@ function overviewOf(runtime: Runtime, { request, principal }: Exchange, needsKey
   };
 }
 
-function statesOf({ sources, sourceKinds, monitoring, registry: { inventory } }: Runtime): SourceState[] {
+function statesOf({ sources, monitoring, registry: { inventory } }: Runtime): SourceState[] {
   const tools = inventory.catalogue.listTools(LOCAL);
-  return [...sources].map(([name, { problem, starting }]) => {
-    const kind = sourceKinds.get(name) ?? '';
+  return [...sources.byName].map(([name, { problem, starting }]) => {
+    const kind = sources.kindOf(name);
     const lastError = problem ?? monitoring.logOf(name).lastError;
     return {
       name,

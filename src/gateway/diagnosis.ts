@@ -19,7 +19,7 @@ export interface Finding {
 /** Checks every source and connector, side by side. */
 export async function diagnose({ sources, registry: { inventory } }: Runtime): Promise<Finding[]> {
   const checks = new Map(ConnectorHub.of(inventory).checks());
-  for (const [name, source] of sources) checks.set(name, () => examine(source));
+  for (const [name, source] of sources.byName) checks.set(name, () => examine(source));
   const late = failWith(`It gave no answer in ${CHECK_TIMEOUT_MS / 1000} s. Check that it starts and can be reached.`);
   const problems = await Promise.all(
     [...checks.values()].map((check) => within(CHECK_TIMEOUT_MS, check(), late).catch(messageOf)),

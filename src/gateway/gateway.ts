@@ -10,13 +10,14 @@ import type { Principal } from '../core/principal.js';
 import type { ToolRegistry } from '../core/registry.js';
 import { shuttingDown } from '../platform/activity.js';
 import { metadataRoutes } from '../platform/auth/discovery.js';
+import type { Route } from '../platform/http/route.js';
 import { createRouter, type RequestHandler } from '../platform/http/router.js';
 import { type Listening, listen } from '../platform/http/server.js';
+import type { Affinity } from '../platform/replicas/forwarder.js';
 import { ConsoleAccess } from '../surfaces/admin/console-access.js';
 import { healthRoutes } from '../surfaces/admin/health.js';
 import { metricsRoute } from '../surfaces/admin/metrics.js';
 import { mcpAffinity } from '../surfaces/mcp/affinity.js';
-
 import { McpEndpoint } from '../surfaces/mcp/http.js';
 import { downloadRoutes } from '../surfaces/rest/downloads.js';
 import { toolRoutes } from '../surfaces/rest/handlers.js';
@@ -59,10 +60,10 @@ export async function createGateway({
 
 /** Puts the network surfaces in front of a runtime, and takes over closing it. */
 export async function openGateway(runtime: Runtime, host = runtime.settings.host): Promise<Gateway> {
-  const { registry, activity } = runtime;
+  const { registry, activity, doorkeeper } = runtime;
   const { pipeline, inventory } = registry;
   try {
-    runtime.expose(host);
+    doorkeeper.expose(host);
   } catch (refusal) {
     await runtime.close();
     throw refusal;
@@ -71,18 +72,19 @@ export async function openGateway(runtime: Runtime, host = runtime.settings.host
   runtime.searching.keepPrepared();
   const mcp = new McpEndpoint(pipeline, forwarder?.idPrefix);
   const consoleAccess = new ConsoleAccess(() => typeof runtime.settings.auth === 'object');
+  const forwarded = (route: Route, affinity?: Affinity): Route => forwarder?.wrap(route, affinity) ?? route;
   const routes = [
-    ...mcp.routes().map((route) => forwarder?.wrap(route, mcpAffinity) ?? route),
+    ...mcp.routes().map((route) => forwarded(route, mcpAffinity)),
     ...metadataRoutes(mcp.routes(), () => runtime.settings),
-    ...toolRoutes(pipeline, '/v1').map((route) => forwarder?.wrap(route) ?? route),
+    ...toolRoutes(pipeline, '/v1').map((route) => forwarded(route)),
     openApiRoute(inventory),
     ...downloadRoutes(inventory),
-    ...consoleRoutes(runtime, consoleAccess, (route) => forwarder?.wrap(route) ?? route),
+    ...consoleRoutes(runtime, consoleAccess, forwarded),
     ...healthRoutes(activity, () => runtime.monitoring.isDegraded),
     metricsRoute((principal) => runtime.monitoring.metricsFor(principal)),
   ];
   const handler = createRouter(routes, {
-    door: () => runtime.door,
+    door: () => doorkeeper.door,
     links: runtime.storage.links,
     activity,
     log: runtime.log,
@@ -95,7 +97,7 @@ export async function openGateway(runtime: Runtime, host = runtime.settings.host
     registry,
     handler,
     async listen({ host: wantedHost = host, port = runtime.settings.port } = {}) {
-      runtime.expose(wantedHost);
+      doorkeeper.expose(wantedHost);
       const listening = await listen(handler, wantedHost, port);
       listeners.push(listening);
       const url = runtime.settings.publicUrl?.replace(/\/$/, '') ?? listening.url;
@@ -105,8 +107,8 @@ export async function openGateway(runtime: Runtime, host = runtime.settings.host
       const pairs =
         given instanceof Headers ? [...given] : Object.entries(given).filter(([, value]) => value !== undefined);
       const headers = Object.fromEntries(pairs.map(([name, value]) => [name.toLowerCase(), String(value)]));
-      runtime.door.guard.check(headers);
-      return runtime.door.authenticate(headers);
+      doorkeeper.door.guard.check(headers);
+      return doorkeeper.door.authenticate(headers);
     },
     list: (principal, filter) => inventory.catalogue.listTools(principal, filter).map((tool) => tool.definition),
     async call(principal, name, input, context = {}) {

@@ -9,6 +9,7 @@ import { checkConfig } from '../platform/config/check.js';
 import { readConfigDocument } from '../platform/config/document.js';
 import { Runtime } from './runtime.js';
 import { settingsSchema } from './settings.js';
+import { warningsOf } from './warnings.js';
 
 /** A kind of source that records what it is given, and fails to open when told to. */
 const probes = vi.hoisted(() => new Map());
@@ -54,7 +55,7 @@ async function setUp(context, secrets, files = {}) {
   };
   const holderOf = (key) => {
     try {
-      return runtime.door.authenticate({ authorization: `Bearer ${key}` }).id;
+      return runtime.doorkeeper.door.authenticate({ authorization: `Bearer ${key}` }).id;
     } catch (refusal) {
       return refusal.code;
     }
@@ -101,7 +102,7 @@ test('a source that fails to open on a new value holds up no other, and quotes n
   await server.put('secret/s', { url: 'https://broken.example', b: 2 });
   await refresh();
   expect(probes.get('b').keys).toEqual(['1', '2']);
-  expect(await runtime.warnings()).toEqual([`The source "a" is unavailable: Can't load [redacted].`]);
+  expect(await warningsOf(runtime)).toEqual([`The source "a" is unavailable: Can't load [redacted].`]);
 });
 
 test('API keys rotate, and stop working when their secret goes or is unfit', async (context) => {

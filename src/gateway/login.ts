@@ -1,7 +1,6 @@
 import { messageOf } from '../core/errors.js';
 import { didYouMean, quote } from '../core/names.js';
 import type { ConfigDocument } from '../platform/config/document.js';
-import { registerServerSecrets } from '../sources/mcp/secrets.js';
 import { logIn } from '../sources/mcp/sign-in/login.js';
 import { withStorage } from './with-storage.js';
 
@@ -14,7 +13,6 @@ export function logInTo(name: string, document: ConfigDocument, show: (page: str
       const advice = didYouMean(name, servers.keys()) ?? 'Add it to `mcpServers`.';
       throw new Error(disabled.get(name) ?? `No MCP server is named ${quote(name)}. ${advice}`);
     }
-    registerServerSecrets(name, server, redactor);
     try {
       await logIn(name, server, store, show);
     } catch (failure) {

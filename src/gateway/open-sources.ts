@@ -1,3 +1,4 @@
+import { sep } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '../core/errors.js';
 import type { Source } from '../core/source.js';
@@ -38,32 +39,42 @@ interface Opened {
 /** The sources that are open now. */
 export class OpenSources {
   #open = new Map<string, Opened>();
+  /** The files and folders that each source has read. */
+  readonly #pathsOf = new Map<string, Set<string>>();
+  readonly #stale = new Set<string>();
 
   get byName(): Map<string, Source> {
     return sourcesOf(this.#open);
   }
 
-  get kinds(): Map<string, string> {
-    return new Map([...this.#open].map(([name, { plan }]) => [name, plan.kind]));
+  kindOf(name: string): string {
+    return this.#open.get(name)?.plan.kind ?? '';
+  }
+
+  noteRead(name: string, path: string): void {
+    this.#pathsOf.set(name, (this.#pathsOf.get(name) ?? new Set<string>()).add(path));
+  }
+
+  /** The next `replace` opens it anew, though nothing of its own has changed. */
+  markStale(name: string): void {
+    this.#stale.add(name);
   }
 
   /**
-   * Opens what is new, changed or `isStale`, and hands all to `adopt`.
+   * Opens each source that is new, has other settings, or has read one of `changedPaths`, and hands all to `adopt`.
    * If either fails, the sources that were open stay as they were.
    */
   async replace(
     plans: readonly SourcePlan[],
-    isStale: (name: string) => boolean,
+    changedPaths: readonly string[],
     adopt: (sources: Map<string, Source>) => void,
   ): Promise<void> {
     const previous = this.#open;
     const openings = await Promise.allSettled(
       plans.map(async (plan): Promise<Opened> => {
         const current = previous.get(plan.name);
-        return {
-          plan,
-          source: current && !isStale(plan.name) && fits(current, plan) ? current.source : await plan.open(),
-        };
+        const stays = current && !this.#isStale(plan.name, changedPaths) && fits(current, plan);
+        return { plan, source: stays ? current.source : await plan.open() };
       }),
     );
     const opened = openings.flatMap((opening) => (opening.status === 'fulfilled' ? [opening.value] : []));
@@ -84,6 +95,11 @@ export class OpenSources {
       );
       await Promise.allSettled(unused.map(({ source }) => source.close?.()));
     }
+  }
+
+  #isStale(name: string, changedPaths: readonly string[]): boolean {
+    const hasChanged = (read: string): boolean => changedPaths.some((path) => (path + sep).startsWith(read + sep));
+    return this.#stale.delete(name) || [...(this.#pathsOf.get(name) ?? [])].some(hasChanged);
   }
 }
 

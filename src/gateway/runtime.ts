@@ -1,9 +1,7 @@
-import { sep } from 'node:path';
 import { messageOf } from '../core/errors.js';
 import type { Logger } from '../core/logger.js';
 import { compileOverrides } from '../core/overrides.js';
 import { Policy } from '../core/policy.js';
-import { LOCAL } from '../core/principal.js';
 import type { ToolRegistry } from '../core/registry.js';
 import type { Source, SourceHost } from '../core/source.js';
 import { cacheFeature } from '../features/cache/cache.js';
@@ -11,13 +9,12 @@ import { confirmFeature } from '../features/confirm/confirm.js';
 import { Activity } from '../platform/activity.js';
 import { Authenticator } from '../platform/auth/authenticator.js';
 import type { ConfigDocument } from '../platform/config/document.js';
-import type { Door } from '../platform/http/router.js';
 import { createLogger } from '../platform/log.js';
 import { PersonalCredentials } from '../platform/secrets/personal.js';
 import type { Vault } from '../platform/secrets/vault.js';
 import type { Configuration } from './configuration.js';
 import { ConnectorHub } from './connectors.js';
-import { doorFor, refuseLostAuth, refuseOpenExposure } from './door.js';
+import { Doorkeeper } from './door.js';
 import { LiveConfiguration } from './live-configuration.js';
 import { Monitoring } from './monitoring.js';
 import { disabledPlan, discreet, isolated, OpenSources } from './open-sources.js';
@@ -26,7 +23,6 @@ import { type Settings, settingsSchema } from './settings.js';
 import type { Sharing } from './sharing.js';
 import { planSources } from './sources.js';
 import { Storage } from './storage.js';
-import { longList, missingRoles, unreachableTools, unusedOverrides } from './warnings.js';
 
 /** A configuration brought to life on a registry: what every command and surface runs on. */
 export class Runtime {
@@ -35,15 +31,8 @@ export class Runtime {
   readonly dependencies = new Set<string>();
   /** Replaced whole by each reload. */
   settings: Settings = settingsSchema.parse({});
-  door: Door;
-  readonly #authenticator: Authenticator;
-  /** Set once the gateway takes calls from the network. A reload may not leave that address unguarded. */
-  #exposedAt: string | undefined;
-  readonly #sources = new OpenSources();
-  /** What each source has read, by its name. */
-  readonly #pathsOf = new Map<string, Set<string>>();
-  /** The sources to open anew, though nothing of theirs has changed. */
-  readonly #toRestart = new Set<string>();
+  readonly doorkeeper: Doorkeeper;
+  readonly sources = new OpenSources();
   readonly log: Logger;
   readonly searching: Searching;
   readonly monitoring: Monitoring;
@@ -58,8 +47,7 @@ export class Runtime {
     const { redactor } = registry.inventory;
     this.log = createLogger(redactor);
     this.monitoring = new Monitoring(registry.inventory, this.log, () => this.settings);
-    this.#authenticator = new Authenticator(() => this.storage.store, this.log);
-    this.door = doorFor(this.settings, this.#authenticator);
+    this.doorkeeper = new Doorkeeper(new Authenticator(() => this.storage.store, this.log), this.settings);
     this.searching = new Searching(registry.pipeline, this.log);
     this.#configuration = new LiveConfiguration({
       log: this.log,
@@ -68,14 +56,6 @@ export class Runtime {
       adopt: (configuration, changed) => this.#adopt(configuration, changed),
       adoptAuth: (auth) => this.#admit({ ...this.settings, auth }),
     });
-  }
-
-  get sources(): ReadonlyMap<string, Source> {
-    return this.#sources.byName;
-  }
-
-  get sourceKinds(): ReadonlyMap<string, string> {
-    return this.#sources.kinds;
   }
 
   get storage(): Storage {
@@ -98,35 +78,11 @@ export class Runtime {
 
   /** Opens a source anew, and closes the old one. If it throws, the old one still serves. */
   restart(name: string): Promise<void> {
-    return this.#configuration.reapply(() => this.#toRestart.add(name));
-  }
-
-  /** Call before taking calls from the network at `host`. */
-  expose(host: string): void {
-    refuseOpenExposure(this.settings, host);
-    this.#exposedAt = host;
-    this.door = doorFor({ ...this.settings, host }, this.#authenticator);
+    return this.#configuration.reapply(() => this.sources.markStale(name));
   }
 
   refreshSecrets(): Promise<void> {
     return this.#configuration.refreshSecrets();
-  }
-
-  /** What is valid, but probably not what was meant. */
-  async warnings(): Promise<string[]> {
-    const { inventory } = this.registry;
-    await inventory.startup.forList();
-    const tools = inventory.catalogue.listTools(LOCAL);
-    // Those that want a secret have been logged already.
-    const sources = [...this.#sources.byName].filter(([name]) => !this.disabled.has(name));
-    return [
-      ...unusedOverrides(this.settings, tools),
-      ...missingRoles(this.settings),
-      ...longList(this.settings, tools),
-      ...sources.flatMap(([name, { problem }]) => (problem ? [`The source "${name}" is unavailable: ${problem}`] : [])),
-      ...(this.#exposedAt ? unreachableTools(this.settings, tools) : []),
-      ...(await ConnectorHub.of(inventory).problems()),
-    ];
   }
 
   /** Waits for running calls, then closes the sources and leaves the registry as it was found. */
@@ -134,11 +90,7 @@ export class Runtime {
     await this.activity.drain();
     ConnectorHub.of(this.registry.inventory).leave(this);
     await this.#configuration.close();
-    await this.#sources.replace(
-      [],
-      () => true,
-      () => this.registry.inventory.mount(this, undefined),
-    );
+    await this.sources.replace([], [], () => this.registry.inventory.mount(this, undefined));
     await this.searching.close();
     await this.monitoring.close();
     await this.#storage?.close();
@@ -146,14 +98,16 @@ export class Runtime {
   }
 
   async #adopt({ document, settings, disabled, secrets }: Configuration, changed?: readonly string[]): Promise<void> {
-    if (this.#exposedAt) {
-      refuseOpenExposure(settings, this.#exposedAt);
-      refuseLostAuth(this.settings, settings);
-    }
+    this.doorkeeper.vet(settings);
     if (settings.redis && !this.#storage) {
       this.sharing = await (await import('./sharing.js')).openSharing(settings.redis, this.log, () => this.settings);
     }
-    this.#storage ??= new Storage(settings.store, document.directory, () => this.settings, this.#authenticator);
+    this.#storage ??= new Storage(
+      settings.store,
+      document.directory,
+      () => this.settings,
+      this.doorkeeper.authenticator,
+    );
     const plans = planSources(
       settings,
       this.registry.inventory,
@@ -163,15 +117,10 @@ export class Runtime {
     for (const [name, problem] of disabled) {
       if (!plans.some((plan) => plan.name === name)) plans.push(disabledPlan(name, problem));
     }
-    const isStale = (name: string): boolean =>
-      this.#toRestart.delete(name) ||
-      [...(this.#pathsOf.get(name) ?? [])].some((read) =>
-        changed?.some((path) => `${path}${sep}`.startsWith(read + sep)),
-      );
     const guarded = plans
       .map((plan) => discreet(plan, [...secrets.values()]))
       .map((plan) => (changed ? plan : isolated(plan)));
-    await this.#sources.replace(guarded, isStale, (sources) => {
+    await this.sources.replace(guarded, changed ?? [], (sources) => {
       this.#mount(sources, settings);
       this.disabled = disabled;
       ConnectorHub.of(this.registry.inventory).runtime = this;
@@ -181,7 +130,7 @@ export class Runtime {
 
   #admit(settings: Settings): void {
     this.settings = settings;
-    this.door = doorFor({ ...settings, host: this.#exposedAt ?? settings.host }, this.#authenticator);
+    this.doorkeeper.follow(settings);
   }
 
   #mount(offers: Map<string, Source>, settings: Settings): void {
@@ -212,11 +161,11 @@ export class Runtime {
       redactor: this.registry.inventory.redactor,
       dependsOn: (path) => {
         this.dependencies.add(path);
-        this.#pathsOf.set(name, (this.#pathsOf.get(name) ?? new Set<string>()).add(path));
+        this.sources.noteRead(name, path);
       },
       changed: () => {
         try {
-          if (this.#sources.byName.has(name)) this.#mount(this.#sources.byName, this.settings);
+          if (this.sources.byName.has(name)) this.#mount(this.sources.byName, this.settings);
         } catch (failure) {
           log.error(`The new tools of "${name}" are not served: ${messageOf(failure)}`);
         }

@@ -1,25 +1,45 @@
 import { didYouMean } from '../core/names.js';
 import { compileOverrides } from '../core/overrides.js';
 import { ADMIN } from '../core/policy.js';
+import { LOCAL } from '../core/principal.js';
 import type { Tool } from '../core/tool.js';
+import { ConnectorHub } from './connectors.js';
+import type { Runtime } from './runtime.js';
 import type { Settings } from './settings.js';
 
 const MOST_LISTED = 128;
 
-export function unusedOverrides({ overrides }: Settings, tools: readonly Tool[]): string[] {
+/** What is valid, but probably not what was meant. */
+export async function warningsOf({ registry, settings, sources, disabled, doorkeeper }: Runtime): Promise<string[]> {
+  const { inventory } = registry;
+  await inventory.startup.forList();
+  const tools = inventory.catalogue.listTools(LOCAL);
+  // Those that want a secret have been logged already.
+  const troubled = [...sources.byName].filter(([name, { problem }]) => problem && !disabled.has(name));
+  return [
+    ...unusedOverrides(settings, tools),
+    ...missingRoles(settings),
+    ...longList(settings, tools),
+    ...troubled.map(([name, { problem }]) => `The source "${name}" is unavailable: ${problem}`),
+    ...(doorkeeper.exposedAt ? unreachableTools(settings, tools) : []),
+    ...(await ConnectorHub.of(inventory).problems()),
+  ];
+}
+
+function unusedOverrides({ overrides }: Settings, tools: readonly Tool[]): string[] {
   const names = tools.map(({ original }) => original.name);
   return compileOverrides(overrides)
     .filter((rule) => rule.settings.enabled !== false && !names.some(rule.matches))
     .map(({ pattern }) => `overrides: "${pattern}" matches no tool. ${didYouMean(pattern, names) ?? ''}`.trim());
 }
 
-export function unreachableTools({ auth }: Settings, tools: readonly Tool[]): string[] {
+function unreachableTools({ auth }: Settings, tools: readonly Tool[]): string[] {
   const locked = tools.filter((tool) => tool.requiresAuth).map((tool) => tool.name);
   if (typeof auth === 'object' || locked.length === 0) return [];
   return [`Nobody can see or call ${locked.join(', ')} until \`auth\` has a key: they have \`requiresAuth\`.`];
 }
 
-export function missingRoles({ auth }: Settings): string[] {
+function missingRoles({ auth }: Settings): string[] {
   if (typeof auth !== 'object') return [];
   const roles = [ADMIN, ...Object.keys(auth.roles)];
   const unknown = Object.values(auth.oidc?.roles ?? {})
@@ -31,7 +51,7 @@ export function missingRoles({ auth }: Settings): string[] {
     .concat(unknown.map((role) => `auth.oidc.roles: no role is named "${role}".`));
 }
 
-export function longList({ discovery }: Settings, tools: readonly Tool[]): string[] {
+function longList({ discovery }: Settings, tools: readonly Tool[]): string[] {
   if (discovery === 'search' || tools.length <= MOST_LISTED) return [];
   return [
     `${tools.length} tools are listed, and several clients stop at ${MOST_LISTED}. Set \`discovery: search\` to let models search them.`,

@@ -48,7 +48,7 @@ export function searchTools(pipeline: Pipeline, finder: () => Finder): UnifiedTo
       return { name: input.name, input: argumentsOf(input.arguments) };
     },
     async handler({ name }, { principal }) {
-      const target = await pipeline.awaitTool(name, { principal });
+      const target = await pipeline.findTool(name, { principal });
       if (!target) throw pipeline.toolNotFound(name, principal);
       if (target.source === OWN_SOURCE) throw new ToolError('INVALID_INPUT', `Call ${quote(name)} directly.`);
       if (onlyReads(target)) throw new ToolError('UNAVAILABLE', `${quote(name)} has only now started. Call again.`);

@@ -10,22 +10,19 @@ import { encodeToolResult } from './tool-result.js';
 
 export type CallResult = Result & { cannotAsk?: ToolError };
 
-export async function callTool(
-  pipeline: Pipeline,
-  name: string,
-  given: unknown,
-  call: Call,
-  isRedirected = false,
-): Promise<CallResult> {
+export async function callTool(pipeline: Pipeline, name: string, given: unknown, call: Call): Promise<CallResult> {
   const { inventory } = pipeline;
+  const resolved = pipeline.resolve(name, given, call);
+  const target = resolved instanceof Promise ? await resolved : resolved;
+  // One source alone is served untouched.
   const isMerged = call.scope === undefined;
-  const tool = isMerged ? (pipeline.findTool(name, call) ?? (await pipeline.awaitTool(name, call))) : undefined;
-  // The named tool's links and argument names are the ones that count.
-  const redirected = tool && pipeline.redirectOf(tool, given, call);
-  if (redirected) return callTool(pipeline, redirected.name, redirected.input, call, true);
-  let outcome = await pipeline.callTool(name, tool ? restoreArgumentNames(tool, given) : given, call);
+  const tool = isMerged ? target.tool : undefined;
+  let outcome = await pipeline.run(
+    tool ? { ...target, input: restoreArgumentNames(tool, target.input) } : target,
+    call,
+  );
   // The model chose a redirected call's name, so it should read what was wrong with it.
-  if (outcome.unresolved && !isRedirected) throw outcome.thrown;
+  if (!target.tool && !target.isRedirected) throw outcome.thrown;
   const relayed = outcome.thrown !== undefined && relayedError(outcome.result.error?.details);
   if (relayed) throw relayed;
 
@@ -33,10 +30,7 @@ export async function callTool(
   if (native && tool?.original.published && (json.includes('"resource_link"') || json.includes('"ui://'))) {
     // A source that is still starting may be about to claim one of these addresses.
     await inventory.startup.forList();
-    outcome = outcomeOf(
-      readdress(native, (uri) => inventory.catalogue.addressOf(tool.source, uri)),
-      call.report,
-    );
+    outcome = outcomeOf(readdress(native, inventory.catalogue, tool.source), call.report);
   }
   // A character is at most three bytes.
   const shelf = isMerged ? inventory.catalogue.shelf : undefined;

@@ -121,7 +121,7 @@ export function toRpcError(thrown: unknown): RpcError {
 export function relayedError(details: unknown): RpcError | undefined {
   const error = isObject(details) ? details.rpc : undefined;
   if (!isObject(error) || !Number.isInteger(error.code)) return undefined;
-  return new RpcError(error.code as number, String(error.message), { data: error.data });
+  return new RpcError(error.code as number, messageOf(error), { data: error.data });
 }
 
 function parseOrRefuse(raw: string | Uint8Array): unknown {

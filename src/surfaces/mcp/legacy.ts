@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { Call } from '../../core/call.js';
 import { LISTS } from '../../core/catalogue.js';
 import type { Question } from '../../core/context.js';
-import { messageOf, ToolError } from '../../core/errors.js';
+import { ToolError } from '../../core/errors.js';
 import { checkStructure, isObject, type JsonObject, stringifyJson } from '../../core/json.js';
 import type { Capabilities, LogLevel } from '../../core/mcp-types.js';
 import type { Pipeline } from '../../core/pipeline.js';
@@ -11,8 +11,8 @@ import type { Principal } from '../../core/principal.js';
 import { cannotAsk } from '../../core/questions.js';
 import { shuttingDown } from '../../platform/activity.js';
 import { LEGACY_VERSIONS, NEWEST_LEGACY_VERSION, RESOURCE_NOT_FOUND } from '../../platform/mcp-protocol.js';
-import { checkAnswer, QUESTION_METHODS } from './answers.js';
-import { Client, checkLogLevel } from './client.js';
+import { QUESTION_METHODS } from './answers.js';
+import { checkLogLevel } from './client.js';
 import { instructionsFor } from './instructions.js';
 import {
   EMPTY,
@@ -32,6 +32,7 @@ import {
 import { METHODS, methodNotFound, stringParam } from './methods.js';
 import { SERVER_CAPABILITIES, SERVER_INFO } from './protocol.js';
 import type { Reply } from './reply.js';
+import { SessionClient } from './session-client.js';
 import { Subscription } from './subscription.js';
 
 /** A session keeps them for as long as it lives. */
@@ -157,42 +158,5 @@ export class Session {
       (method, params) => this.#stream?.send(encodeMessage(method, params)),
     );
     return this.#subscription;
-  }
-}
-
-class SessionClient extends Client {
-  declare protected reply: Reply;
-  #asked: { id: string; via: Reply }[] | undefined;
-
-  constructor(
-    private readonly session: Session,
-    principal: Principal,
-    request: Request,
-    reply: Reply,
-  ) {
-    super(principal, session.capabilities, request, reply);
-  }
-
-  get logLevel(): LogLevel | undefined {
-    return this.session.initialized ? this.session.logLevel : undefined;
-  }
-
-  async ask(question: Question): Promise<unknown> {
-    const response = await new Promise<Response | ToolError>((settle) => {
-      this.#asked ??= [];
-      this.#asked.push(this.session.ask(question, this.reply, settle));
-    });
-    if (response instanceof ToolError) throw response;
-    if (response.error) throw new ToolError('CANNOT_ASK', `The client did not answer: ${messageOf(response.error)}`);
-    await checkAnswer(question, response.result);
-    return response.result;
-  }
-
-  /** Takes down the dialogs of a call that has ended. An abandoned reply carries nothing more, so it needs a `detour`. */
-  withdrawQuestions(detour?: Reply): void {
-    for (const { id, via } of this.#asked ?? []) {
-      const wasOpen = this.session.settle(id, new ToolError('CANCELLED', 'The call has ended.'));
-      if (wasOpen) (detour ?? via).send(encodeMessage('notifications/cancelled', { requestId: id }));
-    }
   }
 }

@@ -76,7 +76,7 @@ function describeTool(catalogue: Catalogue, tool: Tool): object {
     inputSchema: listedInput(tool).schema,
     outputSchema: listedOutput(outputSchema, catalogue),
   };
-  return published ? readdress(acceptable(portable, 'tool'), (uri) => catalogue.addressOf(tool.source, uri)) : portable;
+  return published ? readdress(acceptable(portable, 'tool'), catalogue, tool.source) : portable;
 }
 
 /** `field` is where the list wants each entry's key. */
@@ -91,9 +91,7 @@ function describeEach(
     .map(([key, { original, source }]) => {
       // A definition's functions drop out as it becomes JSON.
       const { metadata: _, published, ...fields } = original;
-      const own = published
-        ? readdress(published, (uri) => catalogue.addressOf(source, uri))
-        : { ...fields, uri: undefined };
+      const own = published ? readdress(published, catalogue, source) : { ...fields, uri: undefined };
       const item = { ...own, [field]: key };
       return published && catalogue.scope === undefined ? acceptable(item, field) : item;
     });

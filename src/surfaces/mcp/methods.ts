@@ -1,4 +1,5 @@
 // The methods that both eras share. Each era adds its own, and its own envelope.
+import { findResource } from '../../core/addresses.js';
 import type { Call } from '../../core/call.js';
 import type { Catalogue, Prompt, Resource } from '../../core/catalogue.js';
 import type { Awaitable } from '../../core/definitions.js';
@@ -72,14 +73,14 @@ async function getPrompt({ inventory }: Pipeline, params: JsonObject, call: Call
 
 async function getResource({ inventory }: Pipeline, params: JsonObject, call: Call): Promise<Result> {
   const uri = stringParam(params, 'uri');
-  const find = (): Resource | undefined => inventory.catalogueFor(call.scope).findResource(uri)?.resource;
+  const find = (): Resource | undefined => findResource(inventory.catalogueFor(call.scope), uri)?.resource;
   if (!find()) await inventory.startup.forList(call.scope);
   const resource = find();
   return relayed(await readResource(inventory, uri, call), resource, inventory.catalogueFor(call.scope));
 }
 
 function relayed(body: JsonObject, from: Prompt | Resource | undefined, catalogue: Catalogue): Result {
-  return resultOf(from?.original.published ? readdress(body, (uri) => catalogue.addressOf(from.source, uri)) : body);
+  return resultOf(from?.original.published ? readdress(body, catalogue, from.source) : body);
 }
 
 async function getCompletion(

@@ -15,9 +15,10 @@ import { instructionsFor } from './instructions.js';
 import { encodeMessage, invalidParams, type Request, RpcError, resultOf } from './jsonrpc.js';
 import { METHODS, type Method, methodNotFound } from './methods.js';
 import { endWithError, endWithResult } from './modern-envelope.js';
-import { ParkingLot, RoundTrip } from './parking.js';
+import { ParkingLot } from './parking.js';
 import { SERVER_CAPABILITIES } from './protocol.js';
 import type { Reply } from './reply.js';
+import { RoundTrip } from './round-trip.js';
 import { Subscription } from './subscription.js';
 
 const SUPPORTED_VERSIONS = [MODERN_VERSION, ...LEGACY_VERSIONS];

@@ -1,28 +1,19 @@
-// A modern client can't be asked mid-request. It gets the questions as a result, and comes back with
-// the answers. In between the call is parked, not run again, so its side effects happen once.
 import { randomBytes } from 'node:crypto';
-import { isDeepStrictEqual } from 'node:util';
 import { LRUCache } from 'lru-cache';
-import { Call } from '../../core/call.js';
-import type { Question } from '../../core/context.js';
 import { LONGEST_WAIT_MS } from '../../core/deadline.js';
-import { ToolError, toToolError } from '../../core/errors.js';
-import { isObject, type JsonObject } from '../../core/json.js';
-import type { Capabilities, LogLevel } from '../../core/mcp-types.js';
-import type { Pipeline } from '../../core/pipeline.js';
-import { ownerOf, type Principal } from '../../core/principal.js';
+import { ToolError } from '../../core/errors.js';
+import type { Principal } from '../../core/principal.js';
 import { shuttingDown } from '../../platform/activity.js';
-import { META } from '../../platform/mcp-protocol.js';
-import { checkAnswer, QUESTION_METHODS } from './answers.js';
-import { Client } from './client.js';
-import { invalidParams, parseMessage, type Request, type Result, resultOf } from './jsonrpc.js';
-import type { Method } from './methods.js';
-import { endWithError, endWithResult } from './modern-envelope.js';
+import { invalidParams, type Request } from './jsonrpc.js';
+import { stringParam } from './methods.js';
 import type { Reply } from './reply.js';
+
+import { answersIn, type RoundTrip } from './round-trip.js';
 
 const MAX_PARKED_CALLS = 10_000;
 const MAX_PARKED_BYTES = 256 * 1024 * 1024;
 
+/** The calls that wait for their clients to come back with answers. */
 export class ParkingLot {
   #closed = false;
   readonly #parked = new LRUCache<string, RoundTrip>({
@@ -40,13 +31,13 @@ export class ParkingLot {
   park(trip: RoundTrip, bytes: number): string {
     if (this.#closed) throw shuttingDown();
     const state = this.idPrefix + randomBytes(24).toString('base64url');
-    this.#parked.set(state, trip, { size: Math.ceil(Math.max(bytes, MAX_PARKED_BYTES / MAX_PARKED_CALLS)) });
+    this.#parked.set(state, trip, { size: Math.max(bytes, Math.floor(MAX_PARKED_BYTES / MAX_PARKED_CALLS)) });
     return state;
   }
 
   /** A state works once, for the caller and the request that it was given to. */
   resume(request: Request, reply: Reply, principal: Principal): Promise<void> {
-    const state = String(request.params.requestState);
+    const state = stringParam(request.params, 'requestState');
     const trip = this.#parked.get(state);
     if (!trip?.isContinuedBy(request, principal)) {
       throw invalidParams(
@@ -63,143 +54,4 @@ export class ParkingLot {
     for (const trip of this.#parked.values()) trip.stop(shuttingDown());
     this.#parked.clear();
   }
-}
-
-interface OpenQuestion {
-  readonly question: Question;
-  readonly resolve: (answer: unknown) => void;
-}
-
-/** One call of a modern client, over as many requests as its questions take. */
-export class RoundTrip extends Client {
-  readonly #call: Call;
-  /** Answers that came with no state, ahead of their questions. */
-  readonly #earlyAnswers: JsonObject | undefined;
-  #open: OpenQuestion[] = [];
-  #roundIsDue = false;
-  /** Answers a request with the call's outcome. It waits here if the call ends while parked. */
-  #conclude: ((reply: Reply) => void) | undefined;
-  #released: (() => void) | undefined;
-
-  constructor(
-    private readonly lot: ParkingLot,
-    private readonly method: Method,
-    principal: Principal,
-    request: Request,
-    reply: Reply,
-  ) {
-    super(principal, method.target ? (request.meta?.[META.capabilities] as Capabilities) : {}, request, reply);
-    this.#earlyAnswers = answersIn(request);
-    this.#call = new Call(this);
-  }
-
-  get logLevel(): LogLevel | undefined {
-    return this.request.meta?.[META.logLevel] as LogLevel | undefined;
-  }
-
-  /** Settles when this request is answered, with the result or with questions. */
-  start(pipeline: Pipeline): Promise<void> {
-    const released = this.#hold();
-    void this.#run(pipeline);
-    return released;
-  }
-
-  async resume(request: Request, reply: Reply, answers: JsonObject | undefined): Promise<void> {
-    this.request = request;
-    this.reply = reply;
-    const released = this.#hold();
-    this.#roundIsDue = true; // Holds back new questions until these answers are in.
-    for (const open of this.#open.splice(0)) {
-      if (await fits(open.question, answers)) open.resolve(answers?.[open.question.key]);
-      else this.#open.push(open);
-    }
-    setImmediate(() => this.#endRound());
-    this.#deliver();
-    return released;
-  }
-
-  async ask(question: Question): Promise<unknown> {
-    if (this.#earlyAnswers && (await fits(question, this.#earlyAnswers))) return this.#earlyAnswers[question.key];
-    // Questions asked in one tick make one round.
-    if (!this.#roundIsDue) setImmediate(() => this.#endRound());
-    this.#roundIsDue = true;
-    return new Promise((resolve) => this.#open.push({ question, resolve }));
-  }
-
-  isContinuedBy(next: Request, principal: Principal): boolean {
-    const essence = ({ method, params }: Request): unknown => [method, params.name, params.uri, params.arguments ?? {}];
-    return (
-      ownerOf(principal) === ownerOf(this.principal) &&
-      next.scope === this.scope &&
-      isDeepStrictEqual(essence(next), essence(parseMessage(this.request.raw) as Request))
-    );
-  }
-
-  stop(reason?: ToolError): void {
-    this.#call.stop(reason);
-  }
-
-  async #run(pipeline: Pipeline): Promise<void> {
-    try {
-      const result = await this.method.run(pipeline, this.request.params, this.#call);
-      if (result.cannotAsk) throw result.cannotAsk;
-      this.#conclude = (reply) => endWithResult(reply, this.request.id, result, this.method.cacheable);
-    } catch (thrown) {
-      this.#conclude = (reply) => endWithError(reply, this.request.id, thrown);
-    }
-    this.#deliver();
-  }
-
-  #endRound(): void {
-    this.#roundIsDue = false;
-    if (!this.reply || this.#open.length === 0) return;
-    try {
-      const { members } = this.#questions();
-      const state = this.lot.park(this, this.request.raw.length);
-      const result = { members: `${members},"requestState":"${state}"` };
-      this.#release((reply) => endWithResult(reply, this.request.id, result, false, 'input_required'));
-    } catch (thrown) {
-      this.stop(toToolError(thrown));
-    }
-  }
-
-  #questions(): Result {
-    const entries = this.#open.map(({ question: { key, kind, params } }) => [
-      key,
-      { method: QUESTION_METHODS[kind], params },
-    ]);
-    return resultOf({ inputRequests: Object.fromEntries(entries) });
-  }
-
-  #hold(): Promise<void> {
-    if (this.reply) this.reply.onAbandon = () => this.stop();
-    return new Promise((resolve) => {
-      this.#released = resolve;
-    });
-  }
-
-  #deliver(): void {
-    if (this.#conclude) this.#release(this.#conclude);
-  }
-
-  #release(answer: (reply: Reply) => void): void {
-    const { reply } = this;
-    this.reply = undefined;
-    if (reply) answer(reply);
-    this.#released?.();
-  }
-}
-
-function answersIn({ params: { inputResponses } }: Request): JsonObject | undefined {
-  if (inputResponses === undefined || isObject(inputResponses)) return inputResponses;
-  throw invalidParams('"inputResponses" must be an object.');
-}
-
-/** An answer that is missing or doesn't fit is asked for again. */
-async function fits(question: Question, answers: JsonObject | undefined): Promise<boolean> {
-  if (!answers || !Object.hasOwn(answers, question.key)) return false;
-  return checkAnswer(question, answers[question.key]).then(
-    () => true,
-    () => false,
-  );
 }

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { mayUse } from '../../core/access.js';
+import { findResource } from '../../core/addresses.js';
 import { type Entry, type ListName, usableBy } from '../../core/catalogue.js';
 import type { Definition, ResourceDefinition } from '../../core/definitions.js';
 import type { Inventory } from '../../core/inventory.js';
@@ -86,7 +87,7 @@ export class Subscription {
   /** Watches whichever definition now serves `uri`. */
   #follow(uri: string): void {
     const { principal, scope } = this.client;
-    const found = this.inventory.catalogueFor(scope).findResource(uri);
+    const found = findResource(this.inventory.catalogueFor(scope), uri);
     const allowed = found && mayUse(principal, found.resource) ? found : undefined;
     const definition = allowed?.resource.original;
     const previous = this.#watches.get(uri);

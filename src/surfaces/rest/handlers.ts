@@ -50,7 +50,7 @@ export function toolRoutes(pipeline: Pipeline, base: string, ownFinder?: Finder)
       method: 'GET',
       path: `${base}/tools/:name`,
       async handle({ response, principal, params: { name = '' } }) {
-        const tool = pipeline.findTool(name, { principal }) ?? (await pipeline.awaitTool(name, { principal }));
+        const tool = await pipeline.findTool(name, { principal });
         if (!tool) throw pipeline.toolNotFound(name, principal);
         authorize(principal, tool);
         sendData(response, stringifyJson({ ...describeTool(tool), stats: tool.stats.snapshot() }));
