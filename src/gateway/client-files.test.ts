@@ -1,11 +1,12 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: these are the files' own references
+import { writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { makeProject } from '../../test/support/cli.js';
 import { Redactor } from '../core/redactor.js';
-import { readConfigDocument } from '../platform/config/document.js';
+import { ConfigError, readConfigDocument } from '../platform/config/document.js';
 import { resolveReferences } from '../platform/config/references.js';
 import { literal } from '../sources/mcp/client-files/variables.js';
 import { readConfiguration } from './configuration.js';
@@ -40,18 +41,27 @@ test("each client's spelling gives the same settings", async () => {
       windsurf: { serverUrl: url, disabledTools: ['drop'] },
       cline: { type: 'streamableHttp', url, disabled: false, autoApprove: [], timeout: 60 },
       old: { transportType: 'sse', url },
+      gemini: { httpUrl: url, includeTools: ['a', 'b'], excludeTools: ['b'] },
+      copilot: { type: 'local', command: 'x', tools: [] },
+      pinned: { url, oauth: { authServerMetadataUrl: 'http://127.0.0.1:9/realm/.well-known/openid-configuration' } },
       off: { command: '${UNSET_VARIABLE}', disabled: true },
     },
   });
   expect([disabled, doubts, servers.off]).toEqual([{}, [], undefined]);
   expect(servers).toMatchObject({
     'Claude Desktop': { args: ['remote', 'Key:${KEY}', '${1%.md}'], env: { KEY: 'k', PORT: '80' } },
-    claudeCode: { transport: 'http', oauth: { clientId: 'a', callbackPort: 8080, scopes: ['read', 'write'] } },
+    claudeCode: {
+      transport: 'http',
+      oauth: { clientId: 'a', callbackPort: 8080, callbackHost: 'localhost', scopes: ['read', 'write'] },
+    },
     cursor: { oauth: { clientId: 'a', clientSecret: 'b', scopes: ['read'] } },
     line: { command: 'npx', args: ['-y', 'server'] },
     windsurf: { url, exclude: ['drop'] },
     cline: { transport: 'http' },
     old: { transport: 'sse' },
+    gemini: { url, include: ['a', 'b'], exclude: ['b'] },
+    copilot: { exclude: ['*'] },
+    pinned: { oauth: { issuer: 'http://127.0.0.1:9/realm' } },
   });
 });
 
@@ -75,6 +85,48 @@ test("VS Code's variables, inputs and envFile are filled in, and credentials are
   expect(redactor.text('typed-${HOME} true')).toBe('[redacted] true');
 });
 
+test('numbers stay as typed where an entry is translated, in a file as Windows saves it', async () => {
+  const text = `\ufeff{ // Mine
+\t"inputs": [{ "id": "v", "default": 2.50 }],
+\t"servers": {
+\t\t"line": { "command": "npx -y", "args": [3, 1.10, "\${input:v}",], },
+\t\t"toolyard": { "command": "x", "env": { "ID": 12345678901234567890, "ON": true } },
+\t\t"cursor": { "url": "${url}", "auth": { "CLIENT_ID": 1234567890.1234567890 } },
+\t},
+}`.replaceAll('\n', '\r\n');
+  const directory = makeProject({ 'Mes données/mcp.json': text });
+  expect((await readAt(join(directory, 'Mes données/mcp.json'))).servers).toMatchObject({
+    line: { args: ['-y', '3', '1.10', '2.50'] },
+    'toolyard-upstream': { env: { ID: '12345678901234567890', ON: 'true' } },
+    cursor: { oauth: { clientId: '1234567890.1234567890' } },
+  });
+});
+
+test('any file gives settings, or a mistake with its place', async () => {
+  const directory = makeProject({});
+  const word = fc.constantFrom(
+    ...'command args env url oauth auth scopes cwd type tools exclude disabled envFile x __proto__ toString'.split(' '),
+    ...['', 'npx -y', 'stdio', url, '${', '${input:a}', '${file:}', '${caller.id}', '\0'],
+  );
+  const value = fc.anything({ key: word, values: [word, fc.double(), fc.boolean(), fc.constant(null)], maxDepth: 2 });
+  const entry = fc.dictionary(word, value, { maxKeys: 4 });
+  const slip = fc.constantFrom('', '', '', ...'{}[]:,"*&!#?\\\n\t', '<<: ', '&a ', '*a');
+  await fc.assert(
+    fc.asyncProperty(
+      fc.constantFrom('mcp.json', 'toolyard.yaml'),
+      entry,
+      slip,
+      fc.nat(),
+      async (name, a, typed, at) => {
+        const text = JSON.stringify({ mcpServers: { a: { command: 'x', ...a } } }, null, 1);
+        const file = join(directory, name);
+        writeFileSync(file, text.slice(0, at % text.length) + typed + text.slice(at % text.length));
+        await readAt(file).catch((thrown) => expect(thrown).toBeInstanceOf(ConfigError));
+      },
+    ),
+  );
+});
+
 test('an unusable entry disables itself alone', async () => {
   const { servers, disabled, doubts } = await read('mcp.json', {
     servers: {
@@ -84,6 +136,8 @@ test('an unusable entry disables itself alone', async () => {
       empty: {},
       socket: { type: 'ws', url },
       text: 'npx',
+      unsure: { command: 'x', enabled: 'no' },
+      nameless: { command: 'x', env: { '': 'a' } },
     },
   });
   expect(Object.keys(servers)).toEqual(['good']);
@@ -93,6 +147,8 @@ test('an unusable entry disables itself alone', async () => {
     asks: expect.stringContaining('TOOLYARD_INPUT_TOKEN'),
     empty: expect.stringContaining('`command` or a `url`'),
     socket: expect.stringContaining('"ws"'),
+    unsure: expect.stringContaining('true or false'),
+    nameless: expect.stringContaining('no name'),
     text: expect.stringContaining('expected object'),
   });
 });

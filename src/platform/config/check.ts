@@ -1,14 +1,21 @@
 import type { z } from 'zod';
+import { isObject } from '../../core/json.js';
 import { allowsCaller } from './blanks.js';
-import { type ConfigDocument, ConfigError, type KeyPath, type Problem } from './document.js';
+import { type ConfigDocument, ConfigError, type KeyPath, type Problem, valueAt } from './document.js';
+import { mend } from './mend.js';
 import { type ReferenceScope, resolveReferences, type SecretReference, withoutSecrets } from './references.js';
 
 type Issue = z.core.$ZodIssue;
-type Container = Record<PropertyKey, unknown>;
 type PlacedSecret = SecretReference & { readonly at: KeyPath; readonly value: string };
 
 /** Each pass can uncover values that an earlier mistake hid, such as the items of a list. */
 const MAX_PASSES = 4;
+
+const IN_PLAIN_WORDS: Record<string, string> = {
+  array: 'Must be a list, such as [a, b].',
+  boolean: 'Must be true or false.',
+  record: 'Must be a group of keys, such as { NAME: value }.',
+};
 
 export interface CheckOptions extends Pick<ReferenceScope, 'dependsOn' | 'files' | 'readSecret'> {
   /** The entry to go on without, if this problem need not stop the rest. */
@@ -41,15 +48,17 @@ export async function checkConfig<Schema extends z.ZodType>(
     const entries = problems.map((problem) => leaveOut?.(problem));
     const fatal = problems.filter((_, index) => !entries[index]);
     if (fatal.length > 0) throw new ConfigError(document, fatal);
-    for (const entry of entries as KeyPath[]) delete parentOf(settings, entry)[entry.at(-1) ?? ''];
+    for (const entry of entries as KeyPath[]) {
+      Reflect.deleteProperty(valueAt(settings, entry.slice(0, -1)) as object, entry.at(-1) ?? '');
+    }
   };
-  leaveOutOrThrow(unresolved);
+  leaveOutOrThrow([...unresolved, ...namelessKeys(settings, [])]);
 
   for (let pass = 1; ; pass++) {
     const result = schema.safeParse(settings, { error: plainMessage });
     if (result.success) return result.data;
     const issues = result.error.issues.flatMap(closestBranch);
-    const mended = pass < MAX_PASSES ? issues.filter((issue) => readAsMeant(settings, issue, document)) : [];
+    const mended = pass < MAX_PASSES ? issues.filter((issue) => mend(settings, issue, document.asTyped)) : [];
     if (mended.length === 0) leaveOutOrThrow(issues.flatMap(toProblems).map((problem) => blame(secrets, problem)));
   }
 }
@@ -65,41 +74,25 @@ function blame(secrets: readonly PlacedSecret[], problem: Problem): Problem {
   return { ...problem, message: `${message} (The value is from ${secret.path}#${secret.key}.)`, isInSecret: true };
 }
 
-function parentOf(settings: unknown, path: KeyPath): Container {
-  return path.slice(0, -1).reduce((node, step) => node?.[step] as Container, settings as Container);
-}
-
-/**
- * Mends a value whose type is an accident of how it was written: `port: ${PORT}` is text,
- * `key: 0042` is a number, one path is not a list, and a key with nothing after it is null.
- */
-function readAsMeant(settings: unknown, issue: Issue, document: ConfigDocument): boolean {
-  const key = issue.path.at(-1);
-  if (issue.code !== 'invalid_type' || key === undefined) return false;
-  const parent = parentOf(settings, issue.path);
-  const value = parent?.[key];
-  const { expected } = issue;
-  const text = typeof value === 'string' ? value.trim() : undefined;
-
-  if (value === null && expected === 'object') parent[key] = {};
-  else if (value === null) delete parent[key];
-  else if (expected === 'string' && (typeof value === 'number' || typeof value === 'boolean')) {
-    parent[key] = document.locate?.(issue.path)?.text ?? String(value);
-  } else if (expected === 'number' && text && /^-?\d+(\.\d+)?$/.test(text)) parent[key] = Number(text);
-  else if (expected === 'boolean' && (text === 'true' || text === 'false')) parent[key] = text === 'true';
-  else if (expected === 'array' && text) parent[key] = [value];
-  else return false;
-  return true;
+function namelessKeys(value: unknown, path: KeyPath): Problem[] {
+  return Object.entries(isObject(value) ? value : {}).flatMap(([key, child]) =>
+    key.trim() ? namelessKeys(child, [...path, key]) : { path: [...path, key], message: 'A key here has no name.' },
+  );
 }
 
 /** Where a key takes several forms, reports on the form that the writer was using. */
 function closestBranch(issue: Issue): Issue[] {
   if (issue.code !== 'invalid_union') return [issue];
-  const isOtherForm = ({ code, path }: Issue): boolean =>
-    path.length === 0 && (code === 'invalid_type' || code === 'invalid_value');
   const [branch] = issue.errors.filter((issues) => !issues.some(isOtherForm)).sort((a, b) => a.length - b.length);
   if (!branch) return [issue];
   return branch.flatMap((inner) => closestBranch({ ...inner, path: [...issue.path, ...inner.path] }));
+}
+
+function isOtherForm(issue: Issue): boolean {
+  if (issue.path.length > 0) return false;
+  if (issue.code === 'invalid_union')
+    return issue.errors.length > 0 && issue.errors.every((form) => form.some(isOtherForm));
+  return issue.code === 'invalid_type' || issue.code === 'invalid_value';
 }
 
 function toProblems(issue: Issue): Problem[] {
@@ -111,5 +104,9 @@ function toProblems(issue: Issue): Problem[] {
 }
 
 function plainMessage(issue: z.core.$ZodRawIssue): string | undefined {
-  return issue.code === 'invalid_type' && issue.input === undefined ? 'This key is required.' : undefined;
+  if (issue.code !== 'invalid_type') return undefined;
+  const { input, expected, path = [] } = issue;
+  if (input === undefined) return 'This key is required.';
+  if (input === null && typeof path.at(-1) === 'number') return 'This item is empty. Put quotes around ~ or null.';
+  return IN_PLAIN_WORDS[expected];
 }

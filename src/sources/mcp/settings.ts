@@ -14,6 +14,7 @@ const oauth = section({
   clientSecret: z.string().trim().min(1).optional(),
   scopes: z.array(z.string().min(1)).optional().describe('Left out: those that the server asks for.'),
   issuer: httpUrl.optional().describe('The authorization server. Left out: the one that the server names.'),
+  callbackHost: z.enum(['127.0.0.1', 'localhost']).optional().describe('How the redirect address names this machine.'),
   callbackPort: z.int().min(1).max(65535).optional().describe('Where the browser returns to. Left out: any free port.'),
 }).refine(({ grant, clientId, clientSecret }) => grant !== 'client_credentials' || (clientId && clientSecret), {
   message: '`client_credentials` needs a `clientId` and a `clientSecret`.',

@@ -3,9 +3,9 @@ import { OWN_SOURCE } from '../../../core/catalogue.js';
 import { messageOf } from '../../../core/errors.js';
 import { isObject, type JsonObject } from '../../../core/json.js';
 import { didYouMean, quote } from '../../../core/names.js';
-import type { ConfigDocument, KeyPath } from '../../../platform/config/document.js';
+import { type ConfigDocument, valueAt } from '../../../platform/config/document.js';
 import { mcpServerFields } from '../settings.js';
-import { translateEntry } from './entry.js';
+import { isSwitchedOff, translateEntry } from './entry.js';
 import { isThisGateway, lineageFor } from './recursion.js';
 
 /** Where clients keep their servers: most, VS Code's mcp.json, and its settings.json. */
@@ -26,25 +26,27 @@ export async function translateServers(
   ownKeys: readonly string[],
   dependsOn: (file: string) => void,
 ): Promise<Translation> {
-  const { name, directory, value, locate } = document;
+  const { name, directory, value, asTyped = value, lineOf } = document;
   const mayBeClients = /\.jsonc?$/i.test(name) && !/^toolyard\./i.test(basename(name));
-  const home = HOMES.slice(0, mayBeClients ? undefined : 1).find((path) => isObject(at(value, path)));
+  const home = HOMES.slice(0, mayBeClients ? undefined : 1).find((path) => isObject(valueAt(value, path)));
   const unusable = new Map<string, string>();
   if (!home || !isObject(value)) return { document, isClientFile: false, unusable, doubts: [] };
 
   const file = join(directory, basename(name));
   const lineage = lineageFor(file);
   const workspace = /^\.(?:vscode|cursor)$/.test(basename(directory)) ? dirname(directory) : directory;
-  const inputs = [at(value, [...home.slice(0, -1), 'inputs'])].flat().filter(isObject);
+  const inputs = [valueAt(asTyped, [...home.slice(0, -1), 'inputs'])].flat().filter(isObject);
   const scope = { workspace, inputs, isLenient: mayBeClients };
   const doubts = mayBeClients ? slipsIn(value, ownKeys) : [];
   const servers: [string, unknown][] = [];
 
-  for (const [key, written] of Object.entries(at(value, home) as JsonObject)) {
+  // Read as typed, because a value's spelling can't be looked up once it has moved.
+  for (const [key, written] of Object.entries(valueAt(asTyped, home) as JsonObject)) {
     const server = key === OWN_SOURCE ? `${key}-upstream` : key;
     if (!isObject(written)) servers.push([server, written]);
-    else if (String(written.disabled) !== 'true' && String(written.enabled) !== 'false') {
+    else {
       try {
+        if (isSwitchedOff(written)) continue;
         const entry = await translateEntry(written, scope, dependsOn);
         if (isThisGateway(key, entry, file, workspace)) continue;
         if (mayBeClients) doubts.push(...slipsIn(written, Object.keys(mcpServerFields)));
@@ -56,11 +58,13 @@ export async function translateServers(
   }
 
   const kept = Object.entries(value).filter(([key]) => !mayBeClients || ownKeys.includes(key));
+  const mcpServers = Object.fromEntries(servers);
   return {
     document: {
       ...document,
-      value: { ...Object.fromEntries(kept), mcpServers: Object.fromEntries(servers) },
-      locate: (path) => locate?.(path[0] === 'mcpServers' ? [...home, ...path.slice(1)] : path),
+      value: { ...Object.fromEntries(kept), mcpServers },
+      asTyped: { ...(asTyped as JsonObject), mcpServers },
+      lineOf: (path) => lineOf?.(path[0] === 'mcpServers' ? [...home, ...path.slice(1)] : path),
     },
     isClientFile: mayBeClients,
     unusable,
@@ -86,8 +90,4 @@ function slipsIn(written: JsonObject, known: readonly string[]): string[] {
     const advice = didYouMean(key, known);
     return advice ? [`The key ${quote(key)} is passed over. ${advice}`] : [];
   });
-}
-
-function at(value: unknown, path: KeyPath): unknown {
-  return path.reduce((node, key) => (isObject(node) ? node[String(key)] : undefined), value);
 }

@@ -5,11 +5,25 @@ import { messageOf } from '../../../core/errors.js';
 import { isObject, type JsonObject } from '../../../core/json.js';
 import { quote } from '../../../core/names.js';
 import { readText } from '../../../platform/config/document.js';
+import { booleanIn } from '../../../platform/config/mend.js';
 import { mcpServerFields } from '../settings.js';
 import { type ClientScope, fillVariables, literal } from './variables.js';
 
 /** These steer a client's own screens and waits. They are passed over in any file, so that an entry can be pasted. */
 const CLIENTS_OWN = ['autoApprove', 'alwaysAllow', 'timeout', 'description', 'dev', 'gallery', 'version'];
+
+/** Keys of clients that are read into one of Toolyard's. */
+const TRANSLATED = [
+  ...['type', 'transportType', 'serverUrl', 'httpUrl', 'auth', 'envFile', 'disabled', 'enabled', 'sandboxEnabled'],
+  ...['tools', 'includeTools', 'excludeTools', 'disabledTools'],
+];
+
+/** What an issuer's address has added to name its metadata (RFC 8414). */
+const WELL_KNOWN = /\/\.well-known\/(?:oauth-authorization-server|openid-configuration)/;
+
+export function isSwitchedOff(written: JsonObject): boolean {
+  return switchOf(written, 'disabled') === true || switchOf(written, 'enabled') === false;
+}
 
 /** One entry in Toolyard's own words. Throws if it can't be used. */
 export async function translateEntry(
@@ -17,14 +31,15 @@ export async function translateEntry(
   scope: ClientScope,
   dependsOn: (file: string) => void,
 ): Promise<JsonObject> {
-  const { type, transportType, serverUrl, envFile, disabledTools, auth, sandboxEnabled, ...rest } = written;
-  const { disabled: _disabled, enabled: _enabled, args, ...others } = rest;
-  if (sandboxEnabled) throw new Error("It asks for VS Code's sandbox, and Toolyard would run it without one.");
+  if (switchOf(written, 'sandboxEnabled')) {
+    throw new Error("It asks for VS Code's sandbox, and Toolyard would run it without one.");
+  }
+  const { type, transportType, serverUrl, httpUrl, envFile } = written;
   const isKept = (key: string): boolean =>
-    scope.isLenient ? Object.hasOwn(mcpServerFields, key) : !CLIENTS_OWN.includes(key);
-  const kept = Object.fromEntries(Object.entries(others).filter(([key]) => isKept(key)));
+    scope.isLenient ? Object.hasOwn(mcpServerFields, key) : !CLIENTS_OWN.includes(key) && !TRANSLATED.includes(key);
+  const { args, ...kept } = Object.fromEntries(Object.entries(written).filter(([key]) => isKept(key)));
   const entry = fillVariables(
-    { url: serverUrl, ...kept, oauth: oauthOf(kept.oauth, auth, scope), envFile },
+    { url: serverUrl ?? httpUrl, ...kept, ...filtersOf(written), oauth: oauthOf(written, scope), envFile },
     scope,
   ) as JsonObject;
 
@@ -36,7 +51,6 @@ export async function translateEntry(
   entry.envFile = undefined;
   entry.args = fillVariables(args, scope, Object.keys(entry.env ?? {}));
   entry.transport = transportOf(entry.transport ?? type ?? transportType);
-  if (Array.isArray(disabledTools)) entry.exclude = [entry.exclude ?? [], disabledTools].flat();
   if (scope.isLenient) splitCommand(entry, scope);
   return Object.fromEntries(Object.entries(entry).filter(([, value]) => value !== undefined));
 }
@@ -48,17 +62,40 @@ function transportOf(type: unknown): 'http' | 'sse' | undefined {
   throw new Error(`Its transport ${quote(String(type))} is none of stdio, http and sse.`);
 }
 
-/** Cursor has `auth` with keys in capitals, and Claude Code has its scopes in one string. */
-function oauthOf(oauth: unknown, auth: unknown, { isLenient }: ClientScope): unknown {
+/** `enabled: no` must not leave a server on. */
+function switchOf(written: JsonObject, key: string): boolean | undefined {
+  const value = written[key] ?? undefined;
+  const isOn = booleanIn(value);
+  if (value !== undefined && isOn === undefined) throw new Error(`Its \`${key}\` must be true or false.`);
+  return isOn;
+}
+
+/** A tool that is kept from the client's model is kept from the gateway's callers too. */
+function filtersOf(written: JsonObject): JsonObject {
+  const given = (...keys: string[]): unknown[] => keys.flatMap((key) => (written[key] == null ? [] : [written[key]]));
+  const [allowed] = written.include == null ? given('includeTools', 'tools') : [];
+  const denied = given('exclude', 'excludeTools', 'disabledTools');
+  // To a client an empty list allows nothing.
+  if (Array.isArray(allowed) && allowed.length === 0) return { exclude: ['*'] };
+  return { include: allowed ?? written.include, exclude: denied.length > 1 ? denied.flat() : denied[0] };
+}
+
+function oauthOf({ oauth, auth }: JsonObject, { isLenient }: ClientScope): unknown {
+  // Cursor's.
   if (isObject(auth) && auth.CLIENT_ID) {
     return { clientId: auth.CLIENT_ID, clientSecret: auth.CLIENT_SECRET, scopes: auth.scopes };
   }
   if (auth !== undefined && !isLenient) throw new Error('It has `auth`. Sign in with `headers` or `oauth`.');
   if (!isLenient) return oauth;
   if (!isObject(oauth)) return undefined;
-  const { grant, clientId, clientSecret, scopes, issuer, callbackPort } = oauth;
-  const list = typeof scopes === 'string' ? scopes.match(/\S+/g) : scopes;
-  return { grant, clientId, clientSecret, scopes: list, issuer, callbackPort };
+  // Claude Code's. Its clients are registered with a redirect to `localhost`, which must match to the letter.
+  const { grant, clientId, clientSecret, scopes, issuer, callbackPort, callbackHost, authServerMetadataUrl } = oauth;
+  return {
+    ...{ grant, clientId, clientSecret, callbackPort },
+    scopes: typeof scopes === 'string' ? scopes.match(/\S+/g) : scopes,
+    issuer: issuer ?? (authServerMetadataUrl && String(authServerMetadataUrl).replace(WELL_KNOWN, '')),
+    callbackHost: callbackHost ?? (callbackPort ? 'localhost' : undefined),
+  };
 }
 
 async function readEnvFile(file: string): Promise<Record<string, string>> {

@@ -13,7 +13,7 @@ export interface Callback {
   close(): void;
 }
 
-export async function listenForCallback(port = 0): Promise<Callback> {
+export async function listenForCallback(port = 0, host = '127.0.0.1'): Promise<Callback> {
   const state = randomBytes(32).toString('base64url');
   const server = createServer();
   const answer = new Promise<URLSearchParams>((resolve) => {
@@ -30,7 +30,7 @@ export async function listenForCallback(port = 0): Promise<Callback> {
     throw new Error(`Can't wait for the browser: ${messageOf(thrown)}. Free that port, or change \`callbackPort\`.`);
   });
   return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/callback`,
+    url: `http://${host}:${(server.address() as AddressInfo).port}/callback`,
     state,
     answer,
     close: () => server.close().closeAllConnections(),

@@ -38,7 +38,7 @@ export async function logIn(
 
   const authority = await discover(server, await challengeOf(server, headers));
   const { issuer, metadata, resource, fetchFn } = authority;
-  const callback = await listenForCallback(oauth?.callbackPort);
+  const callback = await listenForCallback(oauth?.callbackPort, oauth?.callbackHost);
   try {
     const scope = scopeFor(authority);
     const client = oauth?.clientId ? { client_id: oauth.clientId } : await register(authority, callback.url, scope);
