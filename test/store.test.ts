@@ -1,5 +1,6 @@
 // Everything that lives in the store, on each engine, as two processes see it.
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { BatchPacker } from '../src/features/audit/batch.js';
 import { AuditRepository } from '../src/features/audit/repository.js';
 import { ResultRepository } from '../src/features/results/repository.js';
 import { DEFAULT_RESULT_SETTINGS } from '../src/features/results/settings.js';
@@ -48,7 +49,13 @@ describe.each(['SQLite', 'PostgreSQL'])('on %s', { timeout: 60_000 }, (engine) =
       for await (const batch of pair[0].batches('desc', Number.MAX_SAFE_INTEGER)) found.unshift(...batch.entries);
       return found;
     };
-    for (const entry of entries) await pair[entry.at % 2].append([entry]);
+    const batches = [];
+    const packer = new BatchPacker((batch) => batches.push(batch));
+    for (const entry of entries) {
+      packer.add(entry);
+      packer.seal();
+    }
+    while (batches.length > 0) await pair[batches.length % 2].append(batches.splice(0, 3));
     expect(await read()).toEqual(entries);
     expect([await pair[1].deleteSomeBefore(10), await pair[1].deleteSomeBefore(10)]).toEqual([true, false]);
     expect(await read()).toEqual(entries.slice(10));

@@ -4,9 +4,9 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { gunzipSync } from 'node:zlib';
 import { exportJWK, generateKeyPair, SignJWT } from 'jose';
 import Libsql from 'libsql';
+import { unpack } from '../../dist/features/audit/batch.js';
 import { race } from '../lib/load.mjs';
 import { legacyRequest, PLAIN_JSON } from '../lib/mcp.mjs';
 import { startPeer, startToolyard } from '../lib/processes.mjs';
@@ -51,7 +51,7 @@ provider.close();
 const store = new Libsql(env.STORE);
 let recorded = 0;
 for (const { entries } of store.prepare('select entries from audit_batches').iterate()) {
-  recorded += JSON.parse(gunzipSync(entries)).filter(({ outcome }) => outcome === 'OK').length;
+  recorded += unpack(entries).filter(({ outcome }) => outcome === 'OK').length;
 }
 store.close();
 rmSync(directory, { recursive: true });

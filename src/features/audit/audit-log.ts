@@ -36,7 +36,7 @@ export class AuditLog implements Feature {
     private readonly settings: () => AuditSettings | undefined,
   ) {
     this.#repository = new AuditRepository(store);
-    this.queue = new AuditQueue((entries) => this.#repository.append(entries), log);
+    this.queue = new AuditQueue((batches) => this.#repository.append(batches), log);
   }
 
   record(record: CallRecord): void {

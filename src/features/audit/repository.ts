@@ -1,14 +1,10 @@
-// A row holds a whole batch: a row for each call costs four times as much to write, and again to delete.
-// It is compressed, which costs less than writing the bytes that it saves.
-import { promisify } from 'node:util';
-import { gunzipSync, gzip } from 'node:zlib';
 import type { Store } from '../../platform/store/store.js';
+import { type Batch, unpack } from './batch.js';
 import type { AuditEntry } from './entry.js';
 
 const PAGE_BATCHES = 20;
-const compress = promisify(gzip);
 
-export interface Batch {
+interface StoredBatch {
   readonly id: number;
   readonly entries: AuditEntry[];
 }
@@ -17,9 +13,7 @@ export class AuditRepository {
   constructor(private readonly store: Store) {}
 
   /** Ids rise in the order of commits, across processes, so whoever follows the log misses nothing. */
-  async append(entries: readonly AuditEntry[]): Promise<void> {
-    const last_at = entries.reduce((latest, { at }) => Math.max(latest, at), 0);
-    const packed = await compress(JSON.stringify(entries), { level: 1, chunkSize: 64 * 1024 });
+  async append(batches: readonly Batch[]): Promise<void> {
     await this.store.transact(async (database) => {
       const newest = await database
         .selectFrom('audit_batches')
@@ -28,13 +22,18 @@ export class AuditRepository {
         .limit(1)
         .executeTakeFirst();
       // The clock keeps them rising after the table has been emptied.
-      const id = Math.max(Number(newest?.id ?? 0) + 1, Date.now());
-      await database.insertInto('audit_batches').values({ id, last_at, entries: packed }).execute();
+      const first = Math.max((newest?.id ?? 0) + 1, Date.now());
+      const rows = batches.map(({ packed, lastAt }, index) => ({
+        id: first + index,
+        last_at: lastAt,
+        entries: packed,
+      }));
+      await database.insertInto('audit_batches').values(rows).execute();
     });
   }
 
   /** The batches past the id `from`, in either direction, that hold anything from `since` on. */
-  async *batches(order: 'asc' | 'desc', from: number, since = 0): AsyncGenerator<Batch> {
+  async *batches(order: 'asc' | 'desc', from: number, since = 0): AsyncGenerator<StoredBatch> {
     for (let id = from; ; ) {
       const rows = await this.store.use((database) =>
         database
@@ -47,8 +46,8 @@ export class AuditRepository {
           .execute(),
       );
       for (const row of rows) {
-        id = Number(row.id);
-        yield { id, entries: JSON.parse(gunzipSync(row.entries).toString()) };
+        id = row.id;
+        yield { id, entries: unpack(row.entries) };
       }
       if (rows.length < PAGE_BATCHES) return;
     }

@@ -1,5 +1,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { isDeepStrictEqual } from 'node:util';
+import { LRUCache } from 'lru-cache';
+import { andThen } from '../../core/and-then.js';
 import type { Awaitable } from '../../core/definitions.js';
 import { messageOf, ToolError } from '../../core/errors.js';
 import type { Logger } from '../../core/logger.js';
@@ -12,13 +14,17 @@ import { readStoredRing, STORED_KEY_PREFIX, type StoredRing } from './stored-key
 import { Tokens } from './tokens.js';
 
 const STORE_TIMES = { gapMs: 250, refreshAfterMs: 1000, trustForMs: 3000 };
+const MAX_KNOWN_CHARACTERS = 1024 * 1024;
 
 /** Says who is calling. It outlives reloads, so that a credential keeps its principal. */
 export class Authenticator {
   /** Left out while anyone may call. */
   #configured: KeyRing | undefined;
-  /** Spares a configured key its digest on each call. */
-  readonly #knownHeaders = new Map<string, Principal>();
+  /** Spares a key in use its digest on each call. Whether it still works is looked up each time. */
+  readonly #digestsByHeader = new LRUCache<string, string>({
+    maxSize: MAX_KNOWN_CHARACTERS,
+    sizeCalculation: (_digest, header) => header.length,
+  });
   #tokens: Tokens | undefined;
   readonly #stored = new Mirror<StoredRing>('The stored keys', (last) => this.#readStored(last), STORE_TIMES);
 
@@ -34,7 +40,6 @@ export class Authenticator {
       principal: keyHolder(id, role),
       expiresAt: Number.POSITIVE_INFINITY,
     }));
-    this.#knownHeaders.clear();
     this.#configured = keys && new KeyRing(listed, this.#configured);
     if (!isDeepStrictEqual(oidc, this.#tokens?.settings)) this.#tokens = oidc && new Tokens(oidc, this.log);
   }
@@ -42,22 +47,23 @@ export class Authenticator {
   /** Answers at once for any credential that is in use. */
   authenticate({ authorization = '' }: IncomingHttpHeaders): Awaitable<Principal> {
     if (!this.#configured) return ANONYMOUS;
-    const signedIn = this.#knownHeaders.get(authorization) ?? this.#tokens?.known(authorization);
+    const known = this.#digestsByHeader.get(authorization);
+    const key = known && (this.#configured.byDigest.get(known) ?? this.#stored.current()?.ring.byDigest.get(known));
+    if (key) return holderOf(key);
+    const signedIn = this.#tokens?.known(authorization);
     if (signedIn) return signedIn;
 
     const token = /^Bearer +(\S+)$/i.exec(authorization)?.[1];
     if (!token) throw new ToolError('UNAUTHENTICATED', 'Send a key in the header `Authorization: Bearer KEY`.');
     const digest = digestOf(token);
-    const configured = this.#configured.byDigest.get(digest);
-    // One spelling for each key, so that the map stays as small as the configuration.
-    if (configured && authorization === `Bearer ${token}`) this.#knownHeaders.set(authorization, configured.principal);
-    if (configured) return configured.principal;
-    if (token.startsWith(STORED_KEY_PREFIX)) {
-      const key = this.#findStored('byDigest', digest);
-      return key instanceof Promise ? key.then((found) => working(found).principal) : working(key).principal;
-    }
-    if (this.#tokens && token.includes('.')) return this.#tokens.verify(token, authorization);
-    throw invalidKey();
+    const found =
+      this.#configured.byDigest.get(digest) ??
+      (token.startsWith(STORED_KEY_PREFIX) ? this.#findStored('byDigest', digest) : undefined);
+    if (!found && this.#tokens && token.includes('.')) return this.#tokens.verify(token, authorization);
+    return andThen(found, (key) => {
+      if (key) this.#digestsByHeader.set(authorization, digest);
+      return holderOf(key);
+    });
   }
 
   /** The key that a holder has now, if it works. */
@@ -86,11 +92,7 @@ export class Authenticator {
   }
 }
 
-function working(key: Key | undefined): Key {
-  if (!key || Date.now() >= key.expiresAt) throw invalidKey();
-  return key;
-}
-
-function invalidKey(): ToolError {
-  return new ToolError('UNAUTHENTICATED', 'This key is not valid.');
+function holderOf(key: Key | undefined): Principal {
+  if (!key || Date.now() >= key.expiresAt) throw new ToolError('UNAUTHENTICATED', 'This key is not valid.');
+  return key.principal;
 }

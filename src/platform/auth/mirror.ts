@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ToolError } from '../../core/errors.js';
+import { within } from '../../core/within.js';
 
 const READ_DEADLINE_MS = 5000;
 
@@ -44,10 +45,9 @@ export class Mirror<T> {
     const startedAt = performance.now();
     this.#triedAt = startedAt;
     this.#queued = undefined;
-    const late = sleep(READ_DEADLINE_MS, undefined, { ref: false }).then(() => {
+    const copy = await within(READ_DEADLINE_MS, this.read(this.#copy), () => {
       throw new ToolError('UNAVAILABLE', `${this.what} took over ${READ_DEADLINE_MS / 1000} s to read.`);
     });
-    const copy = await Promise.race([this.read(this.#copy), late]);
     if (startedAt > this.#copiedAt) [this.#copy, this.#copiedAt] = [copy, startedAt];
     return this.#copy as T;
   }

@@ -3,7 +3,7 @@ export interface Tables {
   store_version: { version: number };
   /** Random keys that all processes of one gateway share. */
   signing_keys: { name: string; key: string };
-  /** `entries` is a gzipped JSON array, and `last_at` the time of its newest. */
+  /** `entries` is JSON lines compressed with Brotli, and `last_at` the time of its newest. */
   audit_batches: { id: number; last_at: number; entries: Uint8Array };
   /** A row stays when its key is revoked or expires. */
   api_keys: {
