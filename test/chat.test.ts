@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
+import Database from 'libsql';
 import { aiChatTool, contextStatsTool } from 'toolyard';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { makeProject, serve } from './support/cli.js';
@@ -96,13 +97,37 @@ test('a failed turn says why, and leaves nothing', async () => {
     [[], { code: 'UNAVAILABLE', message: expect.stringContaining('chat.models') }],
     [[await faultyModel('limited', limited)], { code: 'RATE_LIMITED', retryAfter: 7 }],
     [[await faultyModel('broken', brokenOff)], { code: 'UNAVAILABLE' }],
-    [[await faultyModel('unasked', limited)], { code: 'TOO_LARGE' }, 'x'.repeat(8000)],
+    [[await faultyModel('unasked', limited)], { code: 'TOO_LARGE' }, 'x'.repeat(48_000)],
   ];
   for (const [models, error, message = 'Hello'] of cases) {
     const { say, call } = await startChat({ models });
     expect((await say(message)).error).toMatchObject(error);
     expect((await call('chat.history')).error.code).toBe('CONVERSATION_NOT_FOUND');
   }
+});
+
+test("a message with more bytes than the budget has tokens is taken or refused by the model's count", async (context) => {
+  const { say } = await startChat({ contextTokens: 1024, models: [await startLlama(context, 1024)] });
+  // This model has a token for each byte, but only one for the three of `▁`.
+  expect((await say('▁'.repeat(600))).data.tokensUsed).toBeGreaterThan(1200);
+  expect((await say('x'.repeat(1100), { conversationId: 'dense' })).error.code).toBe('TOO_LARGE');
+});
+
+test('a caller whose conversations are full is refused, and only `keep` deletes any', async (context) => {
+  const { say, call, file } = await startChat({ maxBytes: 1500, keep: '30d', models: [await startLlama(context)] });
+  await say('x'.repeat(600));
+  await say('x'.repeat(600));
+  expect((await say('More', { conversationId: 'new' })).error.message).toContain('chat.delete');
+  expect((await say('Mine', {}, { userId: 'other' })).error).toBeUndefined();
+
+  const store = new Database(file);
+  onTestFinished(() => store.close());
+  const wait = (days) => store.exec(`UPDATE conversations SET used_at = used_at - ${days * 86_400_000}`);
+  wait(29);
+  expect((await say('More', { conversationId: 'new' })).error.code).toBe('TOO_LARGE');
+  wait(2);
+  expect((await say('More', { conversationId: 'new' })).error).toBeUndefined();
+  expect((await call('chat.history')).error.code).toBe('CONVERSATION_NOT_FOUND');
 });
 
 test('a cancelled turn leaves nothing, and frees the next', async (context) => {
@@ -176,6 +201,10 @@ test('a process killed in the middle of a turn leaves no half, and the conversat
   const server = await serveChat(cwd);
   await server.call('ai.chat', { message: 'Before' });
   await expect(server.call('ai.chat', { message: 'During', model: 'hanging' })).rejects.toThrow();
+  // Its ticket would expire by itself, in ten seconds at most.
+  const store = new Database(join(cwd, '.toolyard/state.db'));
+  expect(store.prepare('UPDATE conversation_tickets SET expires_at = expires_at - 10000').run().changes).toBe(1);
+  store.close();
   const { call } = await serveChat(cwd);
   await call('ai.chat', { message: 'After' });
   expect((await call('chat.history')).data.messages).toMatchObject([

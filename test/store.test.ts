@@ -9,6 +9,7 @@ import { Storage } from '../src/gateway/storage.js';
 import { createKey, listKeys, readStoredRing, revokeKey } from '../src/platform/auth/stored-keys.js';
 import * as conversations from '../src/sources/chat/conversations.js';
 import { inTurn } from '../src/sources/chat/queue.js';
+import { deleteIdle, requireRoom } from '../src/sources/chat/room.js';
 import { StoredLogin } from '../src/sources/mcp/sign-in/logins.js';
 import { makeProject } from './support/cli.js';
 import { startPostgres } from './support/databases.js';
@@ -78,6 +79,8 @@ describe.each(['SQLite', 'PostgreSQL'])('on %s', { timeout: 60_000 }, (engine) =
       inTurn(store, key, waiter, async (commit) => {
         const known = await store.use((database) => conversations.findConversation(database, key));
         const next = { ...conversations.NEW_CONVERSATION, totalMessages: (known?.totalMessages ?? 0) + 1 };
+        // Every conversation is idle by this measure, but for one with a turn running.
+        await store.transact((database) => deleteIdle(database, -60_000));
         await commit((database) => conversations.saveTurn(database, key, next, [{ role: 'user', content: '\0' }]));
       });
     for (const store of stores) await turn(store);
@@ -87,6 +90,8 @@ describe.each(['SQLite', 'PostgreSQL'])('on %s', { timeout: 60_000 }, (engine) =
     const failing = stores[1].transact((database) => remove(database).then(() => Promise.reject(new Error('Halt'))));
     await expect(failing).rejects.toThrow('Halt');
     expect(await read()).toEqual(Array(6).fill({ role: 'user', content: '\0' }));
+    await stores[0].use((database) => requireRoom(database, 'ada', 1000));
+    await expect(stores[0].use((database) => requireRoom(database, 'ada', 300))).rejects.toThrow('limit of 300');
     await stores[1].transact(remove);
     expect(await read()).toEqual([]);
   });

@@ -13,7 +13,10 @@ export const MIGRATIONS: readonly (readonly string[])[] = [
       result_id text not null references results on delete cascade, position integer not null, data bytea not null,
       primary key (result_id, position))`,
     `create table conversations (
-      owner text not null, conversation text not null, state text not null, primary key (owner, conversation))`,
+      owner text not null, conversation text not null, state text not null, bytes bigint not null,
+      used_at bigint not null, primary key (owner, conversation))`,
+    'create index conversations_by_size on conversations (owner, bytes)',
+    'create index conversations_by_use on conversations (used_at)',
     `create table conversation_messages (
       owner text not null, conversation text not null, position integer not null, message text not null,
       primary key (owner, conversation, position),

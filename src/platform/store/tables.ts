@@ -25,7 +25,7 @@ export interface Tables {
     expires_at: number;
   };
   /** `state` and `message` are JSON, which can hold what a text column can't, such as NUL. */
-  conversations: { owner: string; conversation: string; state: string };
+  conversations: { owner: string; conversation: string; state: string; bytes: number; used_at: number };
   conversation_messages: { owner: string; conversation: string; position: number; message: string };
   /** The turns that are running or waiting. The lowest position runs. */
   conversation_tickets: { id: string; owner: string; conversation: string; position: number; expires_at: number };

@@ -31,3 +31,22 @@ test('no request is over the limit, and each message is either sent or summarize
     { numRuns: 40 },
   );
 });
+
+test.each([
+  // Length, bytes for each token, requests that count it, and whether it is taken.
+  [7840, 1, 0, true],
+  [7841, 1, 2, false],
+  [28_000, 4, 4, true],
+  [33_000, 4, 5, false],
+  [9000, Number.POSITIVE_INFINITY, 2, false],
+  [48_000, 4, 0, false],
+])('a message of %i bytes, at %d to a token, is counted in %i requests', async (length, density, pieces, fits) => {
+  const requests = [];
+  const count = async (request) => requests.push(request) && Math.ceil(request.messages[0].content.length / density);
+  const message = { role: 'user', content: 'x'.repeat(length) };
+  const fitting = fit({ conversation: NEW_CONVERSATION, recent: [], message }, 8000, { name: 'model', count });
+  if (fits) expect((await fitting).prompt.messages).toEqual([message]);
+  else await expect(fitting).rejects.toMatchObject({ code: 'TOO_LARGE' });
+  expect(requests).toHaveLength(pieces);
+  for (const request of requests) expect(boundOfPrompt(request)).toBeLessThanOrEqual(8000);
+});

@@ -5,6 +5,8 @@ import type { Conversation, Message } from './conversations.js';
 /** What chat templates add, around each message and once. */
 const MESSAGE_OVERHEAD = 40;
 const PROMPT_OVERHEAD = 80;
+/** Prose has about four. Past this, a text is refused without being counted. */
+const MOST_BYTES_PER_TOKEN = 6;
 const SUMMARY_HEADING = 'Summary of the conversation so far:\n';
 const SUMMARIZE =
   'Merge the summary and the transcript into one short summary. Keep names, numbers, decisions and open questions.';
@@ -27,9 +29,11 @@ export interface Fitted extends Pick<Conversation, 'summary' | 'summarizedMessag
   readonly tokens: number;
 }
 
-interface Summarizer {
+interface Model {
   readonly name: string;
   summarize(prompt: Prompt, maxTokens: number): Promise<string>;
+  /** The prompt's tokens, or 0 if the server doesn't say. */
+  count(prompt: Prompt): Promise<number>;
 }
 
 function boundOf(messages: readonly Pick<Message, 'content'>[]): number {
@@ -41,7 +45,7 @@ export function boundOfPrompt({ system, messages }: Prompt): number {
 }
 
 /** The prompt for a draft, with its older turns summarized if they don't fit in `limit`. */
-export async function fit(draft: Draft, limit: number, model: Summarizer): Promise<Fitted> {
+export async function fit(draft: Draft, limit: number, model: Model): Promise<Fitted> {
   const { conversation, recent, message } = draft;
   const { system, summarizedMessages } = conversation;
   let { summary } = conversation;
@@ -54,11 +58,14 @@ export async function fit(draft: Draft, limit: number, model: Summarizer): Promi
   if (tokens <= limit) return { prompt: whole, tokens, summary, summarizedMessages };
 
   const summaryBytes = Math.floor(limit / 4);
-  const needed = boundOfPrompt(promptOf(system, ' '.repeat(conversation.totalMessages && summaryBytes), [message]));
+  const least = boundOfPrompt(promptOf(system, ' '.repeat(conversation.totalMessages && summaryBytes), [message]));
+  const isInDoubt = least > limit && least <= limit * MOST_BYTES_PER_TOKEN;
+  const overestimate = isInDoubt ? await overestimateOf(system + message.content, limit, model) : 0;
+  const needed = least - overestimate;
   if (needed > limit) {
     throw new ToolError(
       'TOO_LARGE',
-      `The message and system text are ${needed - limit} bytes over what surely fits in ${limit} tokens. Send less, or raise \`chat.contextTokens\` (CHAT_CONTEXT_TOKENS for the exported tool).`,
+      `The message and system text don't fit in ${limit} tokens${conversation.totalMessages ? ', beside a summary of the conversation' : ''}. Send less, or raise \`chat.contextTokens\` (CHAT_CONTEXT_TOKENS for the exported tool).`,
     );
   }
 
@@ -80,7 +87,25 @@ export async function fit(draft: Draft, limit: number, model: Summarizer): Promi
     if (piece.trim()) summary = headOf(await model.summarize(request(piece), summaryBytes), summaryBytes);
   }
   const prompt = promptOf(system, summary, [...recent.slice(folded), message]);
-  return { prompt, tokens: boundOfPrompt(prompt), summary, summarizedMessages: summarizedMessages + folded };
+  return {
+    prompt,
+    tokens: boundOfPrompt(prompt) - overestimate,
+    summary,
+    summarizedMessages: summarizedMessages + folded,
+  };
+}
+
+/** How many fewer tokens than bytes a text has. The model counts it, in pieces that surely fit. */
+async function overestimateOf(text: string, limit: number, model: Model): Promise<number> {
+  const request = (content: string): Prompt => promptOf('', '', [{ role: 'user', content }]);
+  let overestimate = 0;
+  for (let rest = text; rest; ) {
+    const piece = headOf(rest, limit - boundOfPrompt(request('')));
+    rest = rest.slice(piece.length);
+    const tokens = piece.trim() && (await model.count(request(piece)));
+    if (tokens) overestimate += Math.max(0, Buffer.byteLength(piece) - tokens);
+  }
+  return overestimate;
 }
 
 function promptOf(system: string, summary: string, messages: readonly Message[]): Prompt {

@@ -21,6 +21,7 @@ import {
 import type { Fetch } from './model.js';
 import { TextProgress } from './progress.js';
 import { inTurn } from './queue.js';
+import { deleteIdle, requireRoom } from './room.js';
 import type { ChatSettings, ModelSettings } from './settings.js';
 import {
   type Answer,
@@ -62,7 +63,10 @@ export class Chat {
     const progress = new TextProgress(context.progress, this.#redact);
     const means = { ...settings, models, signal, progress, fetch: this.#fetch, redact: this.#redact };
 
+    const { keep, maxBytes } = settings;
+    if (keep !== undefined) await store.transact((database) => deleteIdle(database, keep));
     return inTurn(store, key, { signal, alive: progress.alive }, async (commit) => {
+      await store.use((database) => requireRoom(database, key.owner, maxBytes));
       const draft = await store.use((database) => draftOf(database, key, question));
       const asked = { ...draft.message, createdAt: new Date().toISOString() };
       const { answer, conversation } = await takeTurn(draft, question, { ...means, log: this.host.log });

@@ -73,17 +73,20 @@ export async function saveTurn(
   conversation: Conversation,
   added: readonly StoredMessage[],
 ): Promise<void> {
-  const state = JSON.stringify(conversation);
+  const first = conversation.totalMessages - added.length;
+  const rows = added.map((message, index) => ({ ...key, position: first + index, message: JSON.stringify(message) }));
+  const bytes = rows.reduce((sum, { message }) => sum + Buffer.byteLength(message), 0);
+  const latest = { state: JSON.stringify(conversation), used_at: Date.now() };
   await database
     .insertInto('conversations')
-    .values({ ...key, state })
-    .onConflict((conflict) => conflict.columns(['owner', 'conversation']).doUpdateSet({ state }))
+    .values({ ...key, ...latest, bytes: bytes + Buffer.byteLength(latest.state) })
+    .onConflict((conflict) =>
+      conflict
+        .columns(['owner', 'conversation'])
+        .doUpdateSet((row) => ({ ...latest, bytes: row('conversations.bytes', '+', bytes) })),
+    )
     .execute();
-  const first = conversation.totalMessages - added.length;
-  await database
-    .insertInto('conversation_messages')
-    .values(added.map((message, index) => ({ ...key, position: first + index, message: JSON.stringify(message) })))
-    .execute();
+  await database.insertInto('conversation_messages').values(rows).execute();
 }
 
 export async function deleteConversation(database: Database, key: Key): Promise<void> {

@@ -6,16 +6,20 @@ const VARIABLES = {
   apiKey: 'OPENAI_API_KEY',
   model: 'OPENAI_MODEL',
   contextTokens: 'CHAT_CONTEXT_TOKENS',
+  maxBytes: 'CHAT_MAX_BYTES',
+  keep: 'CHAT_KEEP',
 };
 
 /** The settings of the exported tools. They have no model unless the variables name one, and where it is. */
 export function settingsFromEnvironment(): ChatSettings {
   const read = (key: keyof typeof VARIABLES): string | undefined => process.env[VARIABLES[key]]?.trim() || undefined;
   const model = { baseUrl: read('baseUrl'), apiKey: read('apiKey'), model: read('model') };
-  const contextTokens = read('contextTokens');
+  const [contextTokens, maxBytes] = [read('contextTokens'), read('maxBytes')].map((text) => text && Number(text));
   const { data, error } = chatSettings.safeParse({
     models: model.model && (model.baseUrl || model.apiKey) ? [model] : [],
-    contextTokens: contextTokens && Number(contextTokens),
+    contextTokens,
+    maxBytes,
+    keep: read('keep'),
   });
   if (data) return data;
   const problems = error.issues.map(

@@ -1,6 +1,6 @@
 import { createAnthropic } from '@ai-sdk/anthropic';
 import { createOpenAICompatible } from '@ai-sdk/openai-compatible';
-import { type LanguageModel, streamText } from 'ai';
+import { type FinishReason, type LanguageModel, streamText } from 'ai';
 import { ToolError } from '../../core/errors.js';
 import type { Prompt } from './budget.js';
 import { baseUrlOf, type ModelSettings, OPENAI_URL } from './settings.js';
@@ -17,7 +17,7 @@ export interface Request extends Prompt {
 
 export interface Completion {
   readonly text: string;
-  readonly truncated: boolean;
+  readonly finishReason: FinishReason;
   /** 0 where the server doesn't say. */
   readonly inputTokens: number;
   readonly outputTokens: number;
@@ -54,11 +54,8 @@ export async function complete(model: ModelSettings, request: Request, fetch: Fe
         request.heard(part.text);
       }
       if (part.type === 'finish' && part.rawFinishReason) {
-        if (!text.trim()) {
-          throw new ToolError('UPSTREAM_ERROR', `${model.model} stopped (${part.finishReason}) with no text.`);
-        }
         const { inputTokens = 0, outputTokens = 0 } = part.totalUsage;
-        return { text, truncated: part.finishReason === 'length', inputTokens, outputTokens };
+        return { text, finishReason: part.finishReason, inputTokens, outputTokens };
       }
     }
     abortSignal.throwIfAborted();

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { httpUrl, section, timeout } from '../../platform/config/fields.js';
+import { duration, httpUrl, section, timeout } from '../../platform/config/fields.js';
 
 export const OPENAI_URL = 'https://api.openai.com/v1';
 const ANTHROPIC_URL = 'https://api.anthropic.com/v1';
@@ -23,6 +23,12 @@ const model = section({
 export const chatSettings = section({
   models: z.array(model).default([]).describe('Tried in order.'),
   contextTokens: z.int().min(1000).default(8000).describe('The most that one request sends to a model.'),
+  maxBytes: z
+    .int()
+    .positive()
+    .default(256 * 1024 ** 2)
+    .describe("Once a caller's conversations hold this much, further turns are refused."),
+  keep: duration.optional().describe('A conversation with no turn for this long is deleted. By default, none is.'),
 }).describe('Conversations with language models.');
 
 export type ChatSettings = z.output<typeof chatSettings>;

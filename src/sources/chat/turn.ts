@@ -1,3 +1,4 @@
+import { ToolError } from '../../core/errors.js';
 import type { Logger } from '../../core/logger.js';
 import { type Draft, fit, type Prompt } from './budget.js';
 import type { Conversation } from './conversations.js';
@@ -6,6 +7,9 @@ import { type Completion, complete, type Fetch, type Request } from './model.js'
 import type { TextProgress } from './progress.js';
 import type { ChatSettings, ModelSettings } from './settings.js';
 import type { Answer, Question } from './tools.js';
+
+/** For a request that is sent only to be counted. Some servers refuse less. */
+const SHORTEST_ANSWER = 16;
 
 interface Means extends ChatSettings {
   readonly fetch: Fetch;
@@ -23,12 +27,18 @@ export function takeTurn(
 ): Promise<{ answer: Omit<Answer, 'conversationId'>; conversation: Conversation }> {
   let tokensUsed = 0;
   let cost: number | undefined;
-  const ask = async (model: ModelSettings, request: Omit<Request, 'signal'>): Promise<Completion> => {
-    const completion = await complete(model, { ...request, signal }, fetch);
+  const send = async (model: ModelSettings, request: Omit<Request, 'signal'>): Promise<Completion> => {
+    const allowed = Math.min(request.maxTokens, model.maxTokens);
+    const completion = await complete(model, { ...request, maxTokens: allowed, signal }, fetch);
     const { inputTokens, outputTokens } = completion;
     tokensUsed += inputTokens + outputTokens;
     if (model.price) cost = (cost ?? 0) + (inputTokens * model.price.input + outputTokens * model.price.output) / 1e6;
-    return { ...completion, text: redact(completion.text) };
+    return completion;
+  };
+  const ask: typeof send = async (model, request) => {
+    const { text, ...rest } = await send(model, request);
+    if (text.trim()) return { ...rest, text: redact(text) };
+    throw new ToolError('UPSTREAM_ERROR', `${model.model} stopped (${rest.finishReason}) with no text.`);
   };
   const passedOver = ({ message }: Error): void => {
     log.warn(`The next chat model takes over. ${message}`);
@@ -38,12 +48,14 @@ export function takeTurn(
   return firstToAnswer(models, { signal, redact, passedOver }, async (model) => {
     const name = `${model.provider} ${model.baseUrl ?? ''} ${model.model}`;
     const summarize = async (prompt: Prompt, maxTokens: number): Promise<string> =>
-      (await ask(model, { ...prompt, maxTokens: Math.min(maxTokens, model.maxTokens), heard: progress.alive })).text;
-    const { prompt, tokens, ...summarized } = await fit(draft, contextTokens, { name, summarize });
-    const { text, truncated, inputTokens } = await ask(model, {
+      (await ask(model, { ...prompt, maxTokens, heard: progress.alive })).text;
+    const count = async (prompt: Prompt): Promise<number> =>
+      (await send(model, { ...prompt, maxTokens: SHORTEST_ANSWER, heard: progress.alive })).inputTokens;
+    const { prompt, tokens, ...summarized } = await fit(draft, contextTokens, { name, summarize, count });
+    const { text, finishReason, inputTokens } = await ask(model, {
       ...prompt,
       temperature,
-      maxTokens: Math.min(maxTokens, model.maxTokens),
+      maxTokens,
       heard: (text = '') => progress.write(text),
     });
     progress.flush();
@@ -53,7 +65,7 @@ export function takeTurn(
         model: model.model,
         tokensUsed,
         ...(cost !== undefined && { cost }),
-        ...(truncated && { truncated }),
+        ...(finishReason === 'length' && { truncated: true as const }),
       },
       conversation: {
         ...draft.conversation,
