@@ -94,10 +94,14 @@ test('starts before the build, follows each rebuild, and names what is corrupt',
   const { server, call } = await serveAt(project);
   const find = () => call('find_admin_classes', { query: 'extends:Base' });
   expect(await find()).toMatchObject({ isError: true, content: [{ text: expect.stringContaining('app.jar') }] });
+  const becomes = (status) =>
+    eventually(async () => expect(await (await fetch(`${server.url}/readyz`)).text()).toContain(status));
+  await becomes('degraded');
 
   const child = { 'a/Child.class': classFileOf('a.Child', 'a.Base') };
   writeFiles(project, { 'target/app.jar': zipOf(child) });
   expect((await find()).structuredContent.total).toBe(1);
+  await becomes('ready');
 
   const more = { 'a/Grandchild.class': classFileOf('a.Grandchild', 'a.Child'), 'a/Bad.class': 'Not a class.' };
   writeFiles(project, { 'target/app.jar': zipOf({ ...child, ...more }) });
@@ -108,14 +112,7 @@ test('starts before the build, follows each rebuild, and names what is corrupt',
 });
 
 test("reads Zipkin's Spring Boot jar, with or without a launch script", { timeout: FETCHING_MS }, async (context) => {
-  const folder = makeProject();
-  const copy = [
-    'org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy',
-    '-Dartifact=io.zipkin:zipkin-server:3.4.0:jar:exec',
-    `-DoutputDirectory=${folder}`,
-  ];
-  await outputOf(requireProgram(context, 'mvn'), ['--batch-mode', '--quiet', ...copy], { cwd: folder });
-  const jar = readFileSync(join(folder, 'zipkin-server-3.4.0-exec.jar'));
+  const jar = readFileSync((await mavenJars(context, 'io.zipkin:zipkin-server:3.4.0:exec'))[0]);
   const project = projectOf('app.jar');
   const { url } = await serve([], { cwd: project });
   const classNames = ['zipkin.server.ZipkinServer', 'zipkin2.Span.Kind', 'org.springframework.boot.SpringApplication'];

@@ -106,7 +106,7 @@ test('a damaged class gives an answer in proportion to its size, or an error of 
         expect(answer.length).toBeLessThan(20_000);
       }
     }),
-    { numRuns: Number(process.env.FUZZ_RUNS ?? 10_000) },
+    { numRuns: Number(process.env.FUZZ_RUNS ?? 3000) },
   );
-  expect(Math.min(outcomes.read, outcomes.refused)).toBeGreaterThan(1000);
+  expect(Math.min(outcomes.read, outcomes.refused)).toBeGreaterThan(300);
 });

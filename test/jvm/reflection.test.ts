@@ -1,17 +1,24 @@
 import { basename, delimiter, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { summarizeClass } from '../../src/sources/jvm/classfile/summary.js';
+import { Scanner } from '../../src/sources/jvm/classpath/scanner.js';
 import { describeClass } from '../../src/sources/jvm/model/class-schema.js';
 import { describeEntity } from '../../src/sources/jvm/model/entity.js';
-import { makeProject, ROOT } from '../support/cli.js';
+import { ROOT } from '../support/cli.js';
 import { mavenJars, outputOf, requireJava } from '../support/java.js';
-import { classesIn, compileShop, loaderOf } from './shop.js';
+import { compileShop, loaderOf } from './shop.js';
 
 const TIME_TO_DOWNLOAD = 300_000;
 
 /** Holds our answer for each class against the JVM's, and gives the JVM's. */
 async function expectAgreement(context, { files, load = loaderOf(files), classpath, withParameterNames = true }) {
-  const program = ['-cp', classpath.join(delimiter), join(ROOT, 'test/jvm/Reflect.java')];
+  const program = [
+    '-XX:TieredStopAtLevel=1',
+    '-XX:+UseSerialGC',
+    '-cp',
+    classpath.join(delimiter),
+    join(ROOT, 'test/jvm/Reflect.java'),
+  ];
   const output = await outputOf(requireJava(context).java, program, { input: [...files.keys()].join('\n') });
   const reflected = output
     .trim()
@@ -56,12 +63,10 @@ test.for([
 test("agrees with reflection on every class of Keycloak's JPA model", {
   timeout: TIME_TO_DOWNLOAD,
 }, async (context) => {
-  const { jar } = requireJava(context);
   const classpath = await mavenJars(context, 'org.keycloak:keycloak-model-jpa:26.0.7', { transitive: true });
   const unpack = async (jars) => {
-    const cwd = makeProject();
-    for (const path of jars) await outputOf(jar, ['xf', path], { cwd });
-    return classesIn(cwd);
+    const { classes } = await new Scanner({ directory: ROOT, classpath: jars, release: 25 }).current();
+    return new Map([...classes].map(([name, found]) => [name, found.read()]));
   };
   // The jars that its classes inherit from. One left out here would show as `missingSupertypes`.
   const parents =

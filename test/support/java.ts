@@ -36,7 +36,7 @@ export async function compileJava(context, sources, { release = 25, classpath = 
 }
 
 /**
- * The jars of `group:artifact:version`, or of a list of those; with `transitive`, then the jars they depend on.
+ * The jars of `group:artifact:version[:classifier]`, or of a list of those; with `transitive`, then the jars they depend on.
  * Maven fetches them once, into a cache outside the repository. Give the test time for that.
  */
 export async function mavenJars(context, coordinates, { transitive = false } = {}) {
@@ -44,7 +44,7 @@ export async function mavenJars(context, coordinates, { transitive = false } = {
   const pom = pomFor(artifacts, transitive);
   const folder = join(CACHE, createHash('sha256').update(pom).digest('hex').slice(0, 16));
   if (!existsSync(folder)) await fetchJars(requireProgram(context, 'mvn'), pom, folder);
-  const asked = artifacts.map(([, artifact, version]) => `${artifact}-${version}.jar`);
+  const asked = artifacts.map(([, ...name]) => `${name.join('-')}.jar`);
   return [...new Set([...asked, ...readdirSync(folder).sort()])].map((jar) => join(folder, jar));
 }
 
@@ -66,8 +66,8 @@ function pomFor(artifacts, transitive) {
   const named = (group, artifact) => `<groupId>${group}</groupId><artifactId>${artifact}</artifactId>`;
   const exclusions = transitive ? '' : `<exclusions><exclusion>${named('*', '*')}</exclusion></exclusions>`;
   const dependencies = artifacts.map(
-    ([group, artifact, version]) =>
-      `<dependency>${named(group, artifact)}<version>${version}</version>${exclusions}</dependency>`,
+    ([group, artifact, version, classifier]) =>
+      `<dependency>${named(group, artifact)}<version>${version}</version>${classifier ? `<classifier>${classifier}</classifier>` : ''}${exclusions}</dependency>`,
   );
   return `<project><modelVersion>4.0.0</modelVersion>${named('test', 'jars')}<version>1</version>
     <dependencies>${dependencies.join('')}</dependencies></project>`;

@@ -4,9 +4,8 @@ import { Skipped } from './classpath/findings.js';
 import type { Scan } from './classpath/scanner.js';
 import { describeClass } from './model/class-schema.js';
 import { describeEntity } from './model/entity.js';
-import { compareText, findClasses, type Matches, nearestClasses } from './search.js';
-
-type Load = Parameters<typeof describeClass>[1];
+import type { ClassLoader } from './model/types.js';
+import { ClassIndex, compareText, type Matches } from './search.js';
 
 const KEPT_CLASSES = 500;
 
@@ -28,6 +27,7 @@ export interface Schemas {
 /** Answers questions about one state of the classpath. */
 export class Application {
   #catalogue: Answer<Catalogue> | undefined;
+  #index: ClassIndex | undefined;
 
   constructor(readonly scan: Scan) {}
 
@@ -51,14 +51,19 @@ export class Application {
         const name = this.#binaryNameOf(typed);
         const schema = name && attempt(name, () => describeClass(name, load));
         if (schema) schemas.push([typed, schema]);
-        if (!name) unknown.push({ name: typed, nearest: nearestClasses(this.scan.classes, typed) });
+        if (!name) unknown.push({ name: typed, nearest: this.#searchable().nearest(typed) });
       }
       return { schemas: Object.fromEntries(schemas), unknown };
     });
   }
 
   find(query: string, limit: number): Answer<Matches> {
-    return this.#answer(() => findClasses(this.scan.classes, query, limit));
+    return this.#answer(() => this.#searchable().find(query, limit));
+  }
+
+  #searchable(): ClassIndex {
+    this.#index ??= new ClassIndex([...this.scan.classes.values()].map(({ summary }) => summary));
+    return this.#index;
   }
 
   /** Source code writes a nested class as `A.B`, and its file as `A$B`. */
@@ -73,7 +78,7 @@ export class Application {
   }
 
   /** A scan reads only the outline of a class, so damage may first show here. It costs only that class. */
-  #answer<T>(work: (load: Load, attempt: <R>(name: string, step: () => R) => R | undefined) => T): Answer<T> {
+  #answer<T>(work: (load: ClassLoader, attempt: <R>(name: string, step: () => R) => R | undefined) => T): Answer<T> {
     const skipped = new Skipped();
     const attempt = <R>(name: string, step: () => R): R | undefined => {
       try {
@@ -83,7 +88,7 @@ export class Application {
         return undefined;
       }
     };
-    const loaded = new LRUCache<string, { file: ReturnType<Load> }>({
+    const loaded = new LRUCache<string, { file: ReturnType<ClassLoader> }>({
       max: KEPT_CLASSES,
       memoMethod: (name) => {
         const found = this.scan.classes.get(name);

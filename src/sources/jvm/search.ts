@@ -1,56 +1,109 @@
 import { distance } from 'fastest-levenshtein';
 import type { ClassSummary } from './classfile/summary.js';
-import type { Scan } from './classpath/scanner.js';
-
-type Classes = Scan['classes'];
-/** How well a class matches. Zero is not at all. */
-type Matcher = (summary: ClassSummary) => number;
 
 export interface Matches {
   total: number;
   classes: { className: string; tableName?: string; superclass?: string; annotations?: readonly string[] }[];
 }
 
+/** A class with its names in lower case. */
+interface Entry {
+  readonly summary: ClassSummary;
+  readonly dotted: string;
+  readonly simple: string;
+  readonly table: string;
+}
+
+type ByType = Map<string, { dotted: string; names: string[] }>;
+
+/** How well a class matches. Zero is not at all. */
+type Matcher = (entry: Entry) => number;
+
 const TERM = /^(@|name:|table:|extends:|implements:)?(.+)$/;
 const ANONYMOUS = /\$\d/;
 const MAX_SUGGESTIONS = 3;
 
-/** Classes that match every word of the query, best first. */
-export function findClasses(classes: Classes, query: string, limit: number): Matches {
-  const words = query.toLowerCase().replace(/(:|\bextends|\bimplements)\s+/g, (lead) => lead.replace(/:?\s+/, ':'));
-  const matchers = (words.match(/\S+/g) ?? []).map((word) => matcherOf(word, classes));
-  const hits: { summary: ClassSummary; score: number }[] = [];
-  for (const { summary } of classes.values()) {
-    if (!isNamed(summary)) continue;
-    const score = matchers.reduce((product, match) => product && product * match(summary), 1);
-    if (score > 0) hits.push({ summary, score: score + Number(summary.isEntity) / 2 });
-  }
-  hits.sort((a, b) => b.score - a.score || compareText(a.summary.name, b.summary.name));
-  return {
-    total: hits.length,
-    classes: hits.slice(0, limit).map(({ summary: { name, tableName, superName, annotations } }) => ({
-      className: name,
-      ...(tableName && { tableName }),
-      ...(superName && superName !== 'java.lang.Object' && { superclass: superName }),
-      ...(annotations.length > 0 && { annotations }),
-    })),
-  };
-}
+/** Searches one state of the classpath. */
+export class ClassIndex {
+  /** The classes that source code can name, in order of name. */
+  readonly #entries: Entry[] = [];
+  /** The names of classes, by a direct supertype and by an annotation. */
+  readonly #children: ByType = new Map();
+  readonly #annotated: ByType = new Map();
 
-/** The classes that `typed` may have meant: those of its simple name in any package, then of a name close to it. */
-export function nearestClasses(classes: Classes, typed: string): string[] {
-  const wanted = simpleNameOf(typed).toLowerCase();
-  const tolerance = Math.max(2, Math.floor(wanted.length / 3));
-  const near: { name: string; gap: number }[] = [];
-  for (const [name, { summary }] of classes) {
-    const simple = simpleNameOf(name);
-    if (Math.abs(simple.length - wanted.length) > tolerance || !isNamed(summary)) continue;
-    const gap = distance(wanted, simple.toLowerCase());
-    // The package only breaks ties.
-    if (gap <= tolerance) near.push({ name, gap: gap + distance(typed, name) / (typed.length + name.length) });
+  constructor(summaries: readonly ClassSummary[]) {
+    for (const summary of summaries.toSorted((a, b) => compareText(a.name, b.name))) {
+      const { name, superName = '', interfaces, annotations, tableName = '', isSynthetic } = summary;
+      for (const parent of [superName, ...interfaces]) file(this.#children, parent, name);
+      for (const annotation of annotations) file(this.#annotated, annotation, name);
+      if (isSynthetic || ANONYMOUS.test(name)) continue;
+      const dotted = dottedOf(name);
+      this.#entries.push({ summary, dotted, simple: simpleNameOf(dotted), table: tableName.toLowerCase() });
+    }
   }
-  near.sort((a, b) => a.gap - b.gap || compareText(a.name, b.name));
-  return near.slice(0, MAX_SUGGESTIONS).map(({ name }) => name);
+
+  /** Classes that match every word of the query, best first. */
+  find(query: string, limit: number): Matches {
+    const words = query.toLowerCase().replace(/(:|\bextends|\bimplements)\s+/g, (lead) => lead.replace(/:?\s+/, ':'));
+    const matchers = (words.match(/\S+/g) ?? []).map((word) => this.#matcherOf(word));
+    const hits: { summary: ClassSummary; score: number }[] = [];
+    for (const entry of this.#entries) {
+      const score = matchers.reduce((product, match) => product && product * match(entry), 1);
+      if (score > 0) hits.push({ summary: entry.summary, score: score + Number(entry.summary.isEntity) / 2 });
+    }
+    hits.sort((a, b) => b.score - a.score);
+    return {
+      total: hits.length,
+      classes: hits.slice(0, limit).map(({ summary: { name, tableName, superName, annotations } }) => ({
+        className: name,
+        ...(tableName && { tableName }),
+        ...(superName && superName !== 'java.lang.Object' && { superclass: superName }),
+        ...(annotations.length > 0 && { annotations }),
+      })),
+    };
+  }
+
+  /** The classes that `typed` may have meant: those of its simple name in any package, then of a name close to it. */
+  nearest(typed: string): string[] {
+    const wanted = simpleNameOf(dottedOf(typed));
+    const tolerance = Math.max(2, Math.floor(wanted.length / 3));
+    const near: { name: string; gap: number }[] = [];
+    for (const { simple, summary } of this.#entries) {
+      if (Math.abs(simple.length - wanted.length) > tolerance) continue;
+      const { name } = summary;
+      const gap = distance(wanted, simple);
+      // The package only breaks ties.
+      if (gap <= tolerance) near.push({ name, gap: gap + distance(typed, name) / (typed.length + name.length) });
+    }
+    near.sort((a, b) => a.gap - b.gap);
+    return near.slice(0, MAX_SUGGESTIONS).map(({ name }) => name);
+  }
+
+  #matcherOf(word: string): Matcher {
+    const [, prefix, text = ''] = TERM.exec(word) ?? [];
+    const wanted = dottedOf(text);
+    const ending = `.${wanted}`;
+    const isType = (dotted: string): boolean => dotted === wanted || dotted.endsWith(ending);
+    const byName: Matcher = ({ dotted, simple }) => {
+      if (!dotted.includes(wanted)) return 0;
+      return isType(dotted) ? 5 : simple.includes(wanted) ? 3 : 1;
+    };
+    const byTable: Matcher = ({ table }) => (table === text ? 5 : table.includes(text) ? 3 : 0);
+    if (prefix === 'name:') return byName;
+    if (prefix === 'table:') return byTable;
+
+    const related = prefix === '@' ? new Set<string>() : this.#subtypesOf(isType);
+    if (!prefix || prefix === '@') for (const name of filedUnder(this.#annotated, isType)) related.add(name);
+    const byRelation: Matcher = ({ summary }) => (related.has(summary.name) ? 2 : 0);
+    return prefix ? byRelation : (entry) => Math.max(byName(entry), byTable(entry), byRelation(entry));
+  }
+
+  /** At any depth. The supertype itself needn't be on the classpath. */
+  #subtypesOf(isType: (dotted: string) => boolean): Set<string> {
+    const found = new Set(filedUnder(this.#children, isType));
+    for (const name of found) for (const child of this.#children.get(name)?.names ?? []) found.add(child);
+    return found;
+  }
 }
 
 /** By code unit, as Java's `compareTo`, so that no locale changes the order. */
@@ -58,50 +111,18 @@ export function compareText(a: string, b: string): number {
   return Number(a > b) - Number(a < b);
 }
 
-function matcherOf(word: string, classes: Classes): Matcher {
-  const [, prefix, text = ''] = TERM.exec(word) ?? [];
-  const dotted = dottedOf(text);
-  const isType = (name: string): boolean => `.${dottedOf(name)}`.endsWith(`.${dotted}`);
-  const byName: Matcher = ({ name }) => {
-    if (!dottedOf(name).includes(dotted)) return 0;
-    return isType(name) ? 5 : simpleNameOf(name).toLowerCase().includes(dotted) ? 3 : 1;
-  };
-  const byTable: Matcher = ({ tableName }) => {
-    const table = tableName?.toLowerCase() ?? '';
-    return table === text ? 5 : table.includes(text) ? 3 : 0;
-  };
-  const byAnnotation: Matcher = ({ annotations }) => (annotations.some(isType) ? 2 : 0);
-
-  if (prefix === '@') return byAnnotation;
-  if (prefix === 'name:') return byName;
-  if (prefix === 'table:') return byTable;
-  const subtypes = subtypesOf(isType, classes);
-  const bySupertype: Matcher = ({ name }) => (subtypes.has(name) ? 2 : 0);
-  if (prefix) return bySupertype;
-  return (summary) => Math.max(byName(summary), byTable(summary), byAnnotation(summary), bySupertype(summary));
+function file(index: ByType, type: string, name: string): void {
+  if (!index.get(type)?.names.push(name)) index.set(type, { dotted: dottedOf(type), names: [name] });
 }
 
-/** At any depth. The supertype itself needn't be on the classpath. */
-function subtypesOf(isType: (name: string) => boolean, classes: Classes): Set<string> {
-  const children = new Map<string, string[]>();
-  for (const [name, { summary }] of classes) {
-    for (const parent of [summary.superName ?? '', ...summary.interfaces]) {
-      if (!children.get(parent)?.push(name)) children.set(parent, [name]);
-    }
-  }
-  const found = new Set([...children].flatMap(([parent, names]) => (isType(parent) ? names : [])));
-  for (const name of found) for (const child of children.get(name) ?? []) found.add(child);
-  return found;
-}
-
-function isNamed({ name, isSynthetic }: ClassSummary): boolean {
-  return !isSynthetic && !ANONYMOUS.test(name);
+function filedUnder(index: ByType, isType: (dotted: string) => boolean): string[] {
+  return [...index.values()].filter(({ dotted }) => isType(dotted)).flatMap(({ names }) => names);
 }
 
 function dottedOf(name: string): string {
   return name.toLowerCase().replaceAll('$', '.');
 }
 
-function simpleNameOf(name: string): string {
-  return name.slice(Math.max(name.lastIndexOf('.'), name.lastIndexOf('$')) + 1);
+function simpleNameOf(dotted: string): string {
+  return dotted.slice(dotted.lastIndexOf('.') + 1);
 }

@@ -10,6 +10,8 @@ const MAX_WAITING = 1000;
 const LONGEST_WAIT_MS = 300_000;
 const MAX_HEAP_MB = 2048;
 
+export type Ask = ApplicationThread['ask'];
+
 /** An `Application` on a thread of its own, so that reading classes holds up no other call. */
 export class ApplicationThread {
   #worker: Worker | undefined;

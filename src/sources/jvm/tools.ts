@@ -5,22 +5,17 @@ import type { SourceDownload } from '../../core/download.js';
 import { quote } from '../../core/names.js';
 import type { SourceHost } from '../../core/source.js';
 import type { Schemas } from './application.js';
-import type { ApplicationThread } from './thread.js';
+import type { Ask } from './thread.js';
 
 const COMMON = { category: 'jvm', annotations: { readOnlyHint: true, openWorldHint: false } };
 
-export function catalogueTool(
-  name: string,
-  thread: ApplicationThread,
-  download: SourceDownload,
-  host: SourceHost,
-): Definition {
+export function catalogueTool(name: string, ask: Ask, download: SourceDownload, host: SourceHost): Definition {
   return defineTool({
     ...COMMON,
     name: download.tool,
     description: `Gets the catalogue of the JPA entities in the ${name} application: each one's table, class and id class. Answers with a file to save and search.`,
     async handler(_input, context) {
-      const { entities, classes, skipped } = await thread.ask('catalogue');
+      const { entities, classes, skipped } = await ask('catalogue');
       const { command, savedAs } = await host.linkTo(download, context as Call);
       const counted = `Entities: ${entities}, among ${classes} classes.`;
       const text = [
@@ -34,7 +29,7 @@ export function catalogueTool(
   });
 }
 
-export function classSchemaTool(name: string, thread: ApplicationThread): Definition {
+export function classSchemaTool(name: string, ask: Ask): Definition {
   return defineTool({
     ...COMMON,
     name: `get_${name}_class_schema`,
@@ -46,14 +41,14 @@ export function classSchemaTool(name: string, thread: ApplicationThread): Defini
         .describe('Fully qualified names. A nested class is `a.Outer.Inner` or `a.Outer$Inner`.'),
     }),
     async handler({ classNames }) {
-      const { schemas, unknown, skipped } = await thread.ask('describe', classNames);
+      const { schemas, unknown, skipped } = await ask('describe', classNames);
       const result = resultOf(JSON.stringify(schemas), unknown.map(noteOnUnknown).join('\n'), noteOnSkipped(skipped));
       return { ...result, structuredContent: schemas };
     },
   });
 }
 
-export function findTool(name: string, thread: ApplicationThread): Definition {
+export function findTool(name: string, ask: Ask): Definition {
   return defineTool({
     ...COMMON,
     name: `find_${name}_classes`,
@@ -70,7 +65,7 @@ export function findTool(name: string, thread: ApplicationThread): Definition {
       limit: z.int().min(1).max(200).default(25),
     }),
     async handler({ query, limit }) {
-      const { skipped, ...matches } = await thread.ask('find', query, limit);
+      const { skipped, ...matches } = await ask('find', query, limit);
       return { ...resultOf(JSON.stringify(matches), noteOnSkipped(skipped)), structuredContent: matches };
     },
   });

@@ -5,8 +5,6 @@ import { readParameterNames } from './parameters.js';
 import { type Attributes, readAttributes, readHeader, readInnerClasses } from './structure.js';
 import type { ClassFile, Declaration, RecordComponent } from './types.js';
 
-export type { ClassFile } from './types.js';
-
 /** All that a class file declares. Throws an `Error` that says what is wrong with a corrupt one. */
 export function readClass(bytes: Buffer): ClassFile {
   const cursor = new Cursor(bytes);

@@ -1,6 +1,8 @@
-import { type Bytes, MIB } from './bytes.js';
+import { realpathSync } from 'node:fs';
+import { type Bytes, bytesOfFile, MIB } from './bytes.js';
 import { Findings, isClassPath, MAX_CLASS_BYTES } from './findings.js';
 import { CLASS_FOLDERS, isJar, isPackaged, LIBRARY_FOLDERS } from './layout.js';
+import { parseManifest, pathsIn } from './manifest.js';
 import { archiveWithin, contentOf, inflateAll, weightOf } from './zip-content.js';
 import { readZipDirectory, type ZipEntry } from './zip-directory.js';
 
@@ -20,7 +22,8 @@ interface Archive {
 class OverLimit extends Error {}
 
 /** The classes of a jar or a war, then those of the libraries in it. */
-export async function scanArchive(label: string, bytes: Bytes, release: number): Promise<Findings> {
+export async function scanArchive(label: string, path: string, size: number, release: number): Promise<Findings> {
+  const bytes = bytesOfFile(path, size);
   const findings = new Findings();
   const open = limitedOpener();
   const outer = open(label, bytes);
@@ -40,8 +43,11 @@ export async function scanArchive(label: string, bytes: Bytes, release: number):
     }
   }
   for (const archive of archives) {
-    await addClasses(findings, archive, rootClassesOf(archive, release, findings));
+    const manifest = manifestOf(archive, findings);
+    const isMultiRelease = manifest.get('multi-release')?.toLowerCase() === 'true';
+    await addClasses(findings, archive, rootClassesOf(archive, isMultiRelease ? release : BASE_RELEASE));
     if (archive !== outer) continue;
+    findings.linked = pathsIn(manifest.get('class-path') ?? '', realpathSync(path));
     for (const folder of CLASS_FOLDERS) await addClasses(findings, archive, classesUnder(folder, archive));
   }
   return findings;
@@ -98,28 +104,24 @@ function classesUnder(folder: string, { entries }: Archive): Map<string, ZipEntr
 }
 
 /** In a multi-release jar, the highest version that `release` can run takes the place of the plain class. */
-function rootClassesOf(archive: Archive, release: number, findings: Findings): Map<string, ZipEntry> {
+function rootClassesOf(archive: Archive, release: number): Map<string, ZipEntry> {
   const classes = classesUnder('', archive);
+  if (release === BASE_RELEASE) return classes;
   const versioned = archive.entries.flatMap((entry) => {
     const [, digits, path] = VERSIONED.exec(entry.name) ?? [];
     const version = Number(digits);
     return path && isClassPath(path) && version >= BASE_RELEASE && version <= release ? [{ version, path, entry }] : [];
   });
-  if (release > BASE_RELEASE && versioned.length > 0 && isMultiRelease(archive, findings)) {
-    for (const { path, entry } of versioned.sort((a, b) => a.version - b.version)) classes.set(path, entry);
-  }
+  for (const { path, entry } of versioned.sort((a, b) => a.version - b.version)) classes.set(path, entry);
   return classes;
 }
 
-function isMultiRelease({ label, bytes, entries }: Archive, findings: Findings): boolean {
-  const manifest = entries.find(({ name }) => name.toUpperCase() === 'META-INF/MANIFEST.MF');
-  if (!manifest) return false;
+function manifestOf({ label, bytes, entries }: Archive, findings: Findings): Map<string, string> {
+  const entry = entries.find(({ name }) => /^META-INF\/MANIFEST\.MF$/i.test(name));
   try {
-    const text = contentOf(bytes, manifest, MAX_CLASS_BYTES).toString().replace(/\r\n?/g, '\n');
-    const [mainSection = ''] = text.split('\n\n', 1);
-    return /^Multi-Release: true$/im.test(mainSection);
+    if (entry) return parseManifest(contentOf(bytes, entry, MAX_CLASS_BYTES));
   } catch (thrown) {
-    findings.skipped.add(`${label}!/${manifest.name}`, thrown);
-    return false;
+    findings.skipped.add(`${label}!/${entry?.name}`, thrown);
   }
+  return new Map();
 }

@@ -3,7 +3,6 @@ import { existsSync, readFileSync, type Stats, statSync } from 'node:fs';
 import { basename, join, relative, resolve } from 'node:path';
 import { globSync } from 'tinyglobby';
 import { scanArchive } from './archive.js';
-import { bytesOfFile } from './bytes.js';
 import { Findings, isClassPath, MAX_CLASS_BYTES } from './findings.js';
 import { CLASS_FOLDERS, isJar, isPackaged, LIBRARY_FOLDERS } from './layout.js';
 import { checkSize } from './zip-content.js';
@@ -23,7 +22,8 @@ export interface Element {
   scan(): Findings | Promise<Findings>;
 }
 
-export function listElements({ directory, classpath, release }: Classpath): Element[] {
+export function listElements(settings: Classpath): Element[] {
+  const { directory, classpath } = settings;
   const elementsAt = (path: string): Element[] => {
     const label = relative(directory, path) || '.';
     return orFailure(label, () => {
@@ -31,18 +31,34 @@ export function listElements({ directory, classpath, release }: Classpath): Elem
       if (!stats) throw new Error('There is no such file or folder.');
       if (stats.isDirectory()) return [folderElement(label, path), ...unpackedParts(path).flatMap(elementsAt)];
       if (!stats.isFile()) throw new Error('It is neither a file nor a folder.');
-      const scan = (): Promise<Findings> => scanArchive(label, bytesOfFile(path, stats.size), release);
-      return [{ label, version: `${label} ${stampOf(stats)}`, scan }];
+      return [archiveElement(path, stats, settings)];
     });
   };
   return classpath.flatMap((written) => orFailure(written, () => expand(written, directory).flatMap(elementsAt)));
 }
 
+/** Like a JVM, it passes over a missing jar without a word: libraries name many that they don't need. */
+export function linkedElements(paths: readonly string[], settings: Classpath): Element[] {
+  return paths.filter(existsSync).flatMap((path) => {
+    const stats = statSync(path);
+    return stats.isFile() ? archiveElement(path, stats, settings) : [];
+  });
+}
+
+function archiveElement(path: string, stats: Stats, { directory, release }: Classpath): Element {
+  const label = relative(directory, path);
+  return { label, version: `${label} ${stampOf(stats)}`, scan: () => scanArchive(label, path, stats.size, release) };
+}
+
 /** As for `java`, a last `*` means the jars of a folder. Any other `*` is a glob. */
-function expand(written: string, cwd: string): string[] {
-  if (!written.includes('*')) return [resolve(cwd, written)];
+function expand(written: string, directory: string): string[] {
+  if (!written.includes('*')) return [resolve(directory, written)];
   const onlyJars = basename(written) === '*';
-  const pattern = written.replaceAll('\\', '/').replace(/[()[\]{}!?+@|]/g, '\\$&');
+  const path = written.replaceAll('\\', '/');
+  // The folders before the first `*` stay out of the pattern, where their names could be taken for syntax.
+  const start = path.lastIndexOf('/', path.indexOf('*')) + 1;
+  const cwd = resolve(directory, path.slice(0, start));
+  const pattern = path.slice(start).replace(/[()[\]{}!?+@|]/g, '\\$&');
   const paths = globSync(pattern, { cwd, absolute: true, onlyFiles: onlyJars, expandDirectories: false });
   const matches = onlyJars ? paths.filter(isJar) : paths;
   if (matches.length === 0) throw new Error(onlyJars ? 'No jar matches it.' : 'Nothing matches it.');

@@ -33,6 +33,8 @@ export class Skipped {
 export class Findings {
   readonly classes: FoundClass[] = [];
   readonly skipped = new Skipped();
+  /** The files that its manifest puts on the classpath, right after it. */
+  linked: string[] = [];
 
   /** `path` is from the root of the packages. A JVM finds a class by that alone, so its name must agree. */
   add(where: string, path: string, read: () => Buffer, content?: Buffer): void {

@@ -34,6 +34,57 @@ test('the first on the classpath wins, across folders and wildcards', async () =
   });
 });
 
+test.each(['Mes données', '[a-z]', '{a,b}', '(x|y)', '!not', '+(a) @b', 'a?', '50% #1', '$^'])(
+  'a folder may be named %s',
+  async (name) => {
+    const root = makeProject({
+      ...classes('folder', 'A', `${name}/${name}/classes/`),
+      ...classes('glob', 'É', `${name}/${name}/core/out/`),
+      [`${name}/${name}/lib/${name}.jar`]: zipOf(classes('jar', 'B')),
+    });
+    const directory = join(root, name);
+    for (const start of [name, join(directory, name), `../${name}/${name}`]) {
+      const classpath = ['classes', '*/out', 'lib/*'].map((end) => `${start}/${end}`);
+      expect(await outcomeOf(new Scanner({ directory, classpath, release: 25 })), start).toEqual({
+        origins: { A: 'folder', É: 'glob', B: 'jar' },
+        skipped: [],
+      });
+    }
+  },
+);
+
+test("follows a manifest's Class-Path as a JVM does: depth first, once each, past what is missing", async () => {
+  const jar = (from, names, classPath) =>
+    zipOf({ 'META-INF/MANIFEST.MF': `Class-Path: ${classPath}\r\n`, ...classes(from, names) });
+  const files = {
+    'app.jar': jar('app', 'A', 'gone.jar . 50%.jar lib/my%20fir\r\n st.jar  lib/second.jar'),
+    'lib/my first.jar': jar('first', 'AB', 'deep.jar ../app.jar'),
+    'lib/deep.jar': zipOf(classes('deep', 'BC')),
+    'lib/second.jar': zipOf(classes('second', 'CD')),
+    'last.jar': zipOf(classes('last', 'DE')),
+  };
+  expect(await scan(files, ['app.jar', 'last.jar'])).toEqual({
+    origins: { A: 'app', B: 'first', C: 'deep', D: 'second', E: 'last' },
+    skipped: [],
+  });
+});
+
+test('any manifest leaves the classes readable', async () => {
+  const unit = fc.constantFrom('Class-Path: ', '\r', '\n', ' ', '%', '%00', 'é', ':', 'jar', 'jar/x', '#', '\0');
+  await fc.assert(
+    fc.asyncProperty(fc.string({ unit }), async (manifest) => {
+      const jar = zipOf({ 'META-INF/MANIFEST.MF': `Class-Path: ${manifest}`, ...classes('good', 'A') });
+      expect(await scan({ jar })).toEqual({ origins: { A: 'good' }, skipped: [] });
+    }),
+  );
+});
+
+test('names twenty skipped files, and counts the rest', async () => {
+  const missing = Array.from({ length: 21 }, (_, index) => `${index}.jar`);
+  expect((await scan({}, missing.slice(1))).skipped.at(-1)).toMatch(/^20.jar/);
+  expect((await scan({}, missing)).skipped.slice(19)).toEqual([expect.stringMatching(/^19.jar/), 'And 1 more.']);
+});
+
 test('every form of archive gives the same classes', async () => {
   const form = fc.record({
     stored: fc.boolean(),

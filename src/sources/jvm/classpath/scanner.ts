@@ -1,4 +1,4 @@
-import { type Classpath, type Element, listElements } from './elements.js';
+import { type Classpath, type Element, linkedElements, listElements } from './elements.js';
 import { Findings, type FoundClass, Skipped } from './findings.js';
 
 export interface Scan {
@@ -16,18 +16,19 @@ export class Scanner {
 
   /** The same object for as long as nothing changes. */
   async current(): Promise<Scan> {
-    const elements = listElements(this.classpath);
-    const version = elements.map(({ version }) => version).join('\n');
-    if (this.#latest?.version === version) return this.#latest.scan;
-
     const findings = new Map<string, Findings>();
-    for (const element of elements) {
-      if (!findings.has(element.version)) {
-        findings.set(element.version, this.#findings.get(element.version) ?? (await scanOrSkip(element)));
+    const visit = async (elements: Element[]): Promise<void> => {
+      for (const element of elements) {
+        if (findings.has(element.version)) continue;
+        const found = this.#findings.get(element.version) ?? (await scanOrSkip(element));
+        findings.set(element.version, found);
+        await visit(linkedElements(found.linked, this.classpath));
       }
-    }
+    };
+    await visit(listElements(this.classpath));
     this.#findings = findings;
-    this.#latest = { version, scan: merge(findings.values()) };
+    const version = [...findings.keys()].join('\n');
+    if (this.#latest?.version !== version) this.#latest = { version, scan: merge(findings.values()) };
     return this.#latest.scan;
   }
 }

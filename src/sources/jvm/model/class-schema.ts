@@ -9,8 +9,6 @@ import { mappingOf, overridesIn } from './mapping.js';
 import { allFields, allMethods, type TypedField, type TypedMethod } from './members.js';
 import type { ClassLoader, ClassSchema, FieldSchema, MethodSchema } from './types.js';
 
-export type { ClassSchema } from './types.js';
-
 /** A class with all that it inherits, or nothing if `load` doesn't know it. Keys that don't apply are undefined. */
 export function describeClass(name: string, load: ClassLoader): ClassSchema | undefined {
   const { ancestors, unread } = hierarchyOf(rawType(name), load);
