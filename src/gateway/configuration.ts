@@ -7,7 +7,7 @@ import type { SecretReference } from '../platform/config/references.js';
 import { type Vault, valueIn } from '../platform/secrets/vault.js';
 import { translateServers } from '../sources/mcp/client-files/document.js';
 import { registerServerSecrets } from '../sources/mcp/secrets.js';
-import { passwordsIn } from '../sources/sql/open-engine.js';
+import { passwordsIn } from '../sources/sql/url.js';
 import { type Settings, SOURCE_KEYS, settingsSchema } from './settings.js';
 
 /** A shorter key could be a word in a tool's result. */

@@ -1,21 +1,28 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { shared } from '../support/databases.js';
 import { ENGINES } from './engines.js';
 import { openDatabase } from './open.js';
 
 process.env.TZ = 'America/New_York';
 
+const USERS = "INSERT INTO users VALUES (1, 'Ada'), (2, 'Grace')";
 const SETUP = [
   'CREATE TABLE users (id integer PRIMARY KEY, name varchar(40) NOT NULL UNIQUE)',
   'CREATE TABLE orders (id integer PRIMARY KEY, user_id integer, FOREIGN KEY (user_id) REFERENCES users (id))',
   'CREATE VIEW user_names AS SELECT name FROM users',
-  "INSERT INTO users VALUES (1, 'Ada'), (2, 'Grace')",
+  USERS,
 ];
 const WRITES = ['DELETE FROM users', 'DROP TABLE orders', 'SELECT 1; DELETE FROM users', 'COMMIT; DELETE FROM users'];
 
 describe.each(ENGINES)('$name', (engine) => {
-  async function open(context, settings = {}) {
-    const server = await engine.start(context);
+  const serverFor = shared(async (context, onFinished) => {
+    const server = await engine.start(context, onFinished);
     for (const statement of [...SETUP, ...(engine.setup ?? [])]) await server.run(statement);
+    return server;
+  });
+
+  async function open(context, settings = {}) {
+    const server = await serverFor(context);
     return { server, ...(await openDatabase({ url: server.url, poolSize: 1, ...settings })) };
   }
 
@@ -31,6 +38,14 @@ describe.each(ENGINES)('$name', (engine) => {
     ]);
     expect(await rows('SELECT id FROM users WHERE name = $1', ["' OR ''='"])).toEqual([]);
     expect(await rows('SELECT 1 AS a, 2 AS a, 3 AS a_2')).toEqual([{ a: 1, a_3: 2, a_2: 3 }]);
+    for (const [param, text] of [
+      [2n ** 53n + 1n, '9007199254740993'],
+      [2n ** 70n, '1180591620717411303424'],
+      [{ id: 2n ** 53n + 1n }, '{"id":9007199254740993}'],
+      [new Date(0), '1970-01-01T00:00:00.000Z'],
+    ]) {
+      expect.soft(await rows('SELECT CAST($1 AS varchar(30)) AS v', [param])).toEqual([{ v: text }]);
+    }
     for (const [expression, value] of engine.values) {
       expect.soft(await rows(`SELECT ${expression} AS v`), expression).toEqual([{ v: value }]);
     }
@@ -56,6 +71,7 @@ describe.each(ENGINES)('$name', (engine) => {
 
   test('writes when it is writable', async (context) => {
     const { server, query } = await open(context, { writable: true });
+    onTestFinished(() => server.run(USERS));
     expect((await query('DELETE FROM users WHERE id > $1', [0])).data).toEqual({ columns: [], rows: [], rowCount: 2 });
     expect(await server.run('SELECT * FROM users')).toEqual([]);
   });
@@ -67,7 +83,7 @@ describe.each(ENGINES)('$name', (engine) => {
     const wide = (await query(engine.wideRows)).data;
     expect([wide.rows.length, wide.truncated]).toEqual([67, expect.stringContaining('64 MiB')]);
 
-    expect((await query(engine.endless, [], { signal: AbortSignal.timeout(500) })).success).toBe(false);
+    expect((await query(engine.endless, [], { signal: AbortSignal.timeout(200) })).success).toBe(false);
     expect(await rows('SELECT 1 AS n')).toEqual([{ n: 1 }]);
   });
 

@@ -3,7 +3,6 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import Database from 'libsql';
-import { onTestFinished } from 'vitest';
 import { startPgBouncer, startPostgres } from '../support/databases.js';
 import { startMariaDb } from '../support/mariadb.js';
 
@@ -97,9 +96,9 @@ const mariaDb = {
 
 const sqlite = {
   name: 'SQLite',
-  start() {
-    const folder = mkdtempSync(join(tmpdir(), 'toolyard-sqlite-'));
-    onTestFinished(() => rmSync(folder, { recursive: true }));
+  async start(_context, onFinished) {
+    const folder = mkdtempSync(join(tmpdir(), 'toolyard données [1] 50% #?'));
+    onFinished(() => rmSync(folder, { recursive: true }));
     const database = new Database(join(folder, 'app.db'));
     const run = (sql) => (sql.startsWith('SELECT') ? database.prepare(sql).all() : database.exec(sql));
     return { url: `sqlite:${join(folder, 'app.db')}`, run };
@@ -134,9 +133,9 @@ export const ENGINES = [
   {
     ...postgres,
     name: 'PostgreSQL behind PgBouncer',
-    async start(context) {
-      const server = await startPostgres(context);
-      return { ...server, url: await startPgBouncer(context, server) };
+    async start(context, onFinished) {
+      const server = await startPostgres(context, onFinished);
+      return { ...server, url: await startPgBouncer(context, server, onFinished) };
     },
   },
 ];

@@ -1,13 +1,14 @@
-import { afterAll, beforeEach, expect, test, vi } from 'vitest';
+import { beforeEach, expect, test, vi } from 'vitest';
 import { openMySql } from '../../src/sources/sql/mysql/engine.js';
+import { databaseUrl } from '../../src/sources/sql/url.js';
+import { shared } from '../support/databases.js';
 import { driveEngine } from '../support/engines.js';
 import { startMariaDb } from '../support/mariadb.js';
 
 let server = null;
-let stopServer = null;
-afterAll(() => stopServer?.());
+const serverFor = shared(startMariaDb);
 beforeEach(async (context) => {
-  server ??= await startMariaDb(context, (stop) => (stopServer = stop));
+  server = await serverFor(context);
   await server.run(`DROP DATABASE app; CREATE DATABASE app; USE app;
     CREATE TABLE t (a INT) ENGINE = MyISAM; INSERT INTO t VALUES (1);
     CREATE FUNCTION writes() RETURNS INT BEGIN SET SESSION tx_read_only = 0; INSERT INTO t VALUES (2); RETURN 1; END;
@@ -116,6 +117,13 @@ test('a restart fails the call in flight, and no other', async () => {
   expect(await outcome).toMatchObject({ code: 'UNAVAILABLE' });
   expect(await db.values('SELECT 1')).toEqual([1]);
 }, 40_000);
+
+test('signs in with a password that is not encoded', async () => {
+  const password = 'p@ss/wörd?#50% :+';
+  await server.run(`CREATE USER locked IDENTIFIED BY '${password}'; GRANT SELECT ON app.* TO locked`);
+  const db = open({ url: databaseUrl.parse(`mysql://locked:${password}@127.0.0.1:${server.port}/app`) });
+  expect(await db.values('SELECT a FROM t')).toEqual([1]);
+});
 
 test('a syntax error has its position', async () => {
   await expect(open().query('SELECT 1\nFROM FROM t')).rejects.toMatchObject({

@@ -1,5 +1,5 @@
 import { execFileSync, spawn } from 'node:child_process';
-import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import Database from 'libsql';
@@ -118,6 +118,11 @@ test('text that crashes the driver fails one call only', async () => {
   const db = open();
   await expect(db.query("SELECT CAST(x'ff' AS TEXT)")).rejects.toThrow('not UTF-8');
   expect(await db.values('SELECT 1')).toEqual([1]);
+});
+
+test('a file that is no database says so', async () => {
+  writeFileSync(file(), 'id,name\n'.repeat(100));
+  await expect(open().query('SELECT * FROM t')).rejects.toThrow('is not an SQLite database');
 });
 
 test('the schema has keys, and survives a broken view', async () => {

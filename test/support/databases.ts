@@ -4,7 +4,7 @@ import { chownSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import pg from 'pg';
-import { onTestFinished, vi } from 'vitest';
+import { afterAll, onTestFinished, vi } from 'vitest';
 import { freePort } from './ports.js';
 import { requireProgram } from './programs.js';
 
@@ -12,10 +12,10 @@ export const PASSWORD = 'p@ss/of the#app';
 /** These servers refuse to run as root. */
 const OWNER = process.getuid() === 0 ? { uid: 65534, gid: 65534 } : {};
 
-function makeFolder() {
+function makeFolder(onFinished) {
   const folder = mkdtempSync(join(tmpdir(), 'toolyard-db-'));
   if (OWNER.uid) chownSync(folder, OWNER.uid, OWNER.gid);
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
+  onFinished(() => rmSync(folder, { recursive: true, force: true }));
   return folder;
 }
 
@@ -29,31 +29,36 @@ async function runSql(url, sql) {
 }
 
 /** Runs a server until `url` answers. Gives the function that stops it. */
-async function serve(program, args, cwd, url, signal) {
+async function serve(program, args, cwd, url, signal, onFinished) {
   const child = spawn(program, args, { ...OWNER, cwd, stdio: 'ignore' });
   const exited = once(child, 'exit');
   const stop = () => child.kill(signal) && exited;
-  onTestFinished(stop);
-  await vi.waitFor(() => runSql(url, 'SELECT 1'), { timeout: 30_000 });
+  onFinished(stop);
+  await vi.waitFor(() => runSql(url, 'SELECT 1'), { timeout: 30_000, interval: 20 });
   return stop;
 }
 
 /**
- * A real PostgreSQL, which ends with the test. `url` is an ordinary account that owns its database, and `adminUrl`
- * the superuser's. `run(sql)` and `admin(sql)` give rows, as the one and the other.
+ * A real PostgreSQL, which ends with the test, or as `onFinished` has it. `url` is an ordinary account that owns its database, and `adminUrl`
+ * the superuser's. `run(sql)` and `admin(sql)` give rows, as the one and the other. Only an account named
+ * `locked` is asked for its password.
  */
-export async function startPostgres(context) {
+export async function startPostgres(context, onFinished = onTestFinished) {
   const [initdb, postgres] = ['initdb', 'postgres'].map((name) => requireProgram(context, name));
-  const [folder, port] = [makeFolder(), await freePort()];
+  const [folder, port] = [makeFolder(onFinished), await freePort()];
   execFileSync(initdb, ['-D', folder, '-U', 'postgres', '-A', 'trust', '-E', 'UTF8', '--no-locale', '--no-sync'], {
     ...OWNER,
     cwd: folder,
   });
+  writeFileSync(
+    join(folder, 'pg_hba.conf'),
+    'host all locked 127.0.0.1/32 scram-sha-256\nhost all all 127.0.0.1/32 trust',
+  );
   const settings = ['fsync=off', 'timezone=UTC', 'max_prepared_transactions=2', 'unix_socket_directories='];
   const args = ['-D', folder, '-h', '127.0.0.1', '-p', String(port), ...settings.flatMap((setting) => ['-c', setting])];
   const adminUrl = `postgres://postgres@127.0.0.1:${port}/postgres`;
   const url = `postgres://app:${encodeURIComponent(PASSWORD)}@127.0.0.1:${port}/postgres`;
-  const start = () => serve(postgres, args, folder, adminUrl, 'SIGINT');
+  const start = () => serve(postgres, args, folder, adminUrl, 'SIGINT', onFinished);
   let stop = await start();
   await runSql(adminUrl, `CREATE ROLE app LOGIN PASSWORD '${PASSWORD}'; ALTER DATABASE postgres OWNER TO app`);
   return {
@@ -71,9 +76,9 @@ export async function startPostgres(context) {
 }
 
 /** PgBouncer in transaction mode, whose clients all share one connection to `postgres`. Gives its URL. */
-export async function startPgBouncer(context, postgres) {
+export async function startPgBouncer(context, postgres, onFinished = onTestFinished) {
   const program = requireProgram(context, 'pgbouncer');
-  const [folder, port] = [makeFolder(), await freePort()];
+  const [folder, port] = [makeFolder(onFinished), await freePort()];
   const lines = [
     '[databases]',
     `postgres = host=127.0.0.1 port=${postgres.port} user=app`,
@@ -87,6 +92,23 @@ export async function startPgBouncer(context, postgres) {
   ];
   writeFileSync(join(folder, 'pgbouncer.ini'), lines.join('\n'));
   const url = postgres.url.replace(`:${postgres.port}/`, `:${port}/`);
-  await serve(program, ['pgbouncer.ini'], folder, url, 'SIGQUIT');
+  await serve(program, ['pgbouncer.ini'], folder, url, 'SIGQUIT', onFinished);
   return url;
+}
+
+/** One server for the tests of a file or a suite. The first that asks for it starts it. */
+export function shared(start) {
+  const endings = [];
+  let server = null;
+  afterAll(async () => {
+    for (const end of endings.reverse()) await end();
+  });
+  return (context) => {
+    server ??= start(context, (end) => endings.push(end));
+    // Each test must learn for itself that it is skipped.
+    return server.catch((failure) => {
+      server = null;
+      throw failure;
+    });
+  };
 }

@@ -55,3 +55,15 @@ test.each([bind, parseStatement])('a wrong count of parameters is refused', (rew
   expect(() => rewrite('SELECT ?', [1, 2])).toThrow('takes 1 parameters, and got 2');
   expect(() => rewrite('SELECT $0', [])).toThrow('counted from $1');
 });
+
+test.each([bind, parseStatement])('any text is rewritten, or refused in our own words', (rewrite) => {
+  fc.assert(
+    fc.property(fc.oneof(tricky, fc.string({ unit: 'binary' })), fc.array(fc.jsonValue()), (text, params) => {
+      try {
+        expect(rewrite(text, params).sql).toEqual(expect.any(String));
+      } catch (error) {
+        expect(error.code).toBe('QUERY_FAILED');
+      }
+    }),
+  );
+});

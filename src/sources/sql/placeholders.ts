@@ -1,3 +1,4 @@
+import { stringifyJson } from '../../core/json.js';
 import { queryFailed } from './errors.js';
 
 /** A character of an unquoted name, where `$` is a letter like any other. */
@@ -19,4 +20,13 @@ export function placeholderNumber(token: string): number | undefined {
 
 export function expectParams(wanted: number, params: readonly unknown[]): void {
   if (wanted !== params.length) throw queryFailed(`The query takes ${wanted} parameters, and got ${params.length}.`);
+}
+
+export type Scalar = string | number | bigint | boolean | Buffer | null;
+
+/** For an engine with no arrays. A `Date` or a `Buffer` can come from a caller in this process. */
+export function toScalar(param: unknown): Scalar {
+  if (param === undefined || param === null) return null;
+  if (param instanceof Date) return param.toISOString();
+  return typeof param === 'object' && !Buffer.isBuffer(param) ? stringifyJson(param) : (param as Scalar);
 }

@@ -1,9 +1,10 @@
 import { ToolError, toToolError } from '../../core/errors.js';
 import { Redactor } from '../../core/redactor.js';
 import type { Engine } from './engine.js';
-import { openEngine, passwordsIn } from './open-engine.js';
-import { DEFAULT_POOL_SIZE, databaseUrl } from './settings.js';
+import { kindOf } from './kinds.js';
+import { DEFAULT_POOL_SIZE } from './settings.js';
 import { type QueryTool, queryTool } from './tools.js';
+import { databaseUrl, passwordsIn } from './url.js';
 
 const NAME = 'db';
 const redactor = new Redactor();
@@ -27,10 +28,13 @@ export const dbQueryTool: QueryTool = {
 
 /** Not async: a bad URL throws before anything is kept, so the next call reads the variable again. */
 function openFromEnvironment(): Promise<Engine> {
-  const { DATABASE_URL } = process.env;
+  const { DATABASE_URL, DATABASE_PRIVILEGED } = process.env;
   if (!DATABASE_URL) throw new ToolError('UNAVAILABLE', 'Set DATABASE_URL, such as postgres://reader:…@host/database.');
   const { data: url, error } = databaseUrl.safeParse(DATABASE_URL);
   if (error) throw new ToolError('UNAVAILABLE', `DATABASE_URL: ${error.issues[0]?.message}`);
   for (const password of passwordsIn(url)) redactor.add(password, NAME);
-  return openEngine({ url, writable: false, privileged: false, poolSize: DEFAULT_POOL_SIZE }, process.cwd());
+  const settings = { url, writable: false, privileged: DATABASE_PRIVILEGED === 'true', poolSize: DEFAULT_POOL_SIZE };
+  return kindOf(url)
+    .load()
+    .then((open) => open(settings, process.cwd()));
 }

@@ -1,6 +1,6 @@
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { Stoppable } from './engine.js';
-import { unreachable } from './errors.js';
+import { refuseCrowd, unreachable } from './errors.js';
 
 /** A connection or a process that runs one statement at a time. */
 export interface Session {
@@ -15,17 +15,18 @@ export interface Session {
 /** Lends each call a session of its own, and ends the session of a call that is stopped. */
 export class SessionPool<S extends Session> {
   readonly #limit: LimitFunction;
-  readonly #open: () => Promise<S>;
+  readonly #open: () => S;
   readonly #idle: S[] = [];
   readonly #all = new Set<S>();
   #closed = false;
 
-  constructor(size: number, open: () => Promise<S>) {
+  constructor(size: number, open: () => S) {
     this.#limit = pLimit(size);
     this.#open = open;
   }
 
-  use<T>(call: Stoppable, work: (session: S) => Promise<T>): Promise<T> {
+  async use<T>(call: Stoppable, work: (session: S) => Promise<T>): Promise<T> {
+    refuseCrowd(this.#limit.pendingCount);
     return this.#limit(async () => {
       call.throwIfStopped();
       if (this.#closed) throw unreachable('it was closed');
@@ -55,7 +56,7 @@ export class SessionPool<S extends Session> {
   async #take(): Promise<S> {
     for (;;) {
       const used = this.#idle.pop();
-      const session = used ?? (await this.#open());
+      const session = used ?? this.#open();
       this.#all.add(session);
       try {
         await session.begin();

@@ -1,19 +1,8 @@
 import { z } from 'zod';
 import { section } from '../../platform/config/fields.js';
+import { databaseUrl } from './url.js';
 
 export const DEFAULT_POOL_SIZE = 10;
-
-export const databaseUrl = z
-  .string()
-  .trim()
-  .regex(/^((postgres|postgresql|mysql|mariadb):\/\/|sqlite:.)/, {
-    error: 'Must start with postgres://, mysql://, mariadb:// or sqlite:.',
-    abort: true,
-  })
-  .refine(
-    (url) => url.startsWith('sqlite:') || (URL.canParse(url) && !url.includes('#')),
-    'Is not a valid URL. Percent-encode any of `/ ? # %` in the password.',
-  );
 
 const name = z.string().regex(/^[A-Za-z][\w-]*$/, 'A name is a letter, then letters, digits, `_` or `-`.');
 

@@ -1,26 +1,53 @@
 import { Call } from '../../core/call.js';
+import { ToolError } from '../../core/errors.js';
 import { LOCAL } from '../../core/principal.js';
 import type { OpenSource } from '../../core/source.js';
-import { openEngine, passwordsIn } from './open-engine.js';
+import { within } from '../../core/within.js';
+import { Health } from '../../platform/health.js';
+import type { Engine } from './engine.js';
+import { kindOf } from './kinds.js';
 import type { DatabaseSettings } from './settings.js';
-import { queryTool, schemaTool, vettedTool } from './tools.js';
+import { type Database, queryTool, schemaTool, vettedTool } from './tools.js';
+import { passwordsIn } from './url.js';
+
+const CHECK_MS = 15_000;
 
 export const openDatabase: OpenSource<DatabaseSettings> = async (name, settings, host) => {
-  for (const password of passwordsIn(settings.url)) host.redactor.add(password, name);
-  const engine = await openEngine(settings, host.directory);
   const { writable, onlyQueries, queries, url } = settings;
-  const database = { name, writable, dialect: dialectOf(url), engine };
+  for (const password of passwordsIn(url)) host.redactor.add(password, name);
+  const { dialect, probe, load } = kindOf(url);
+  const engine = (await load())(settings, host.directory);
+  const check = () => examine(engine, probe);
+  const health = new Health(name, check, host);
+  const database: Database = {
+    name,
+    writable,
+    dialect,
+    engine: {
+      query: (text, params, call) => health.watch(engine.query(text, params, call)),
+      schema: (call) => health.watch(engine.schema(call)),
+    },
+  };
   return {
     definitions: [
       ...(onlyQueries ? [] : [queryTool(database), schemaTool(database)]),
       ...Object.entries(queries).map(([queryName, query]) => vettedTool(database, queryName, query)),
     ],
-    check: async () => void (await engine.query('select 1', [], new Call({ principal: LOCAL }))),
-    close: () => engine.close(),
+    get problem() {
+      return health.problem;
+    },
+    check,
+    close() {
+      health.close();
+      return engine.close();
+    },
   };
 };
 
-function dialectOf(url: string): string {
-  if (url.startsWith('postgres')) return 'PostgreSQL';
-  return url.startsWith('sqlite') ? 'SQLite' : 'MySQL or MariaDB';
+async function examine(engine: Engine, probe: string): Promise<void> {
+  const call = new Call({ principal: LOCAL });
+  await within(CHECK_MS, engine.query(probe, [], call), () => {
+    call.stop(new ToolError('UNAVAILABLE', 'The database gave no answer in 15 s, or all its connections are busy.'));
+    call.throwIfStopped();
+  });
 }

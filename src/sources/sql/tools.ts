@@ -7,7 +7,6 @@ import type { VettedQuery } from './settings.js';
 
 export interface Database {
   name: string;
-  /** A model writes other SQL for each. */
   dialect: string;
   writable: boolean;
   engine: Pick<Engine, 'query' | 'schema'>;
@@ -21,6 +20,7 @@ const queryInput = z.object({
   query: z
     .string()
     .min(1)
+    .max(1_000_000)
     .refine((text) => !text.includes('\0'), 'SQL cannot hold a NUL character.')
     .describe('One SQL statement, with $1, $2… where values go.'),
   params: z

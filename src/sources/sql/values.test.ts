@@ -27,3 +27,9 @@ test('every column keeps its value, whatever the names', () => {
     }),
   );
 });
+
+test('a result of exactly 100,000 rows is whole', () => {
+  const collector = new RowCollector(['n']);
+  for (let n = 0; n < 100_000; n++) collector.add([n]);
+  expect(collector.result().truncated).toBeUndefined();
+});

@@ -5,7 +5,7 @@ import { CATALOGUE } from './schema.js';
 import { MySqlSession } from './session.js';
 
 export const openMySql: OpenEngine = (settings) => {
-  const pool = new SessionPool(settings.poolSize, () => MySqlSession.open(settings));
+  const pool = new SessionPool(settings.poolSize, () => new MySqlSession(settings));
   return {
     query: (text, params, call) => pool.use(call, (session) => session.query(text, params)),
     schema: (call) => pool.use(call, (session) => readCatalogue(CATALOGUE, (sql) => session.query(sql, []))),

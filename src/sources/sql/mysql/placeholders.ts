@@ -1,5 +1,5 @@
 import { queryFailed } from '../errors.js';
-import { expectParams, placeholderNumber, tokenizer } from '../placeholders.js';
+import { expectParams, placeholderNumber, tokenizer, toScalar } from '../placeholders.js';
 
 // The server runs what is in a comment that opens with `!` or `M!`, and `--` opens one only before a space.
 const NAMES_AND_COMMENTS = [/`[^`]*`?/, /(?:#|--(?=\s))[^\n]*/, /\/\*(?!M?!).*?(?:\*\/|$)/, /@[\w$.]+/];
@@ -24,6 +24,6 @@ export function bind(
   const values = marks > 0 ? params : numbers.map((number) => params[number - 1]);
   return {
     sql: tokens.map((token) => (placeholderNumber(token) ? '?' : token)).join(''),
-    values: values.map((value) => (typeof value === 'object' && value !== null ? JSON.stringify(value) : value)),
+    values: values.map(toScalar),
   };
 }

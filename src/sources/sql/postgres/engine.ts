@@ -2,34 +2,39 @@ import pg, { type PoolClient } from 'pg';
 import { messageOf, ToolError } from '../../../core/errors.js';
 import { Slots } from '../../../platform/slots.js';
 import type { Engine, EngineSettings, OpenEngine, Stoppable, Table } from '../engine.js';
-import { queryFailed, unreachable } from '../errors.js';
+import { queryFailed, refuseCrowd, unreachable } from '../errors.js';
 import type { QueryResult } from '../rows.js';
 import { type Account, inspectAccount } from './account.js';
 import { SCHEMA_SQL } from './schema.js';
 import { isConnectionLoss, Transaction } from './transaction.js';
 
 const CONNECT_TIMEOUT_MS = 10_000;
-const MAX_WAITING = 10_000;
 
 export const openPostgres: OpenEngine = (settings) => new PostgresEngine(settings);
 
-/** Given to the pool, the timeout would also cut short the wait for a free connection. */
-class Client extends pg.Client {
-  constructor(config?: pg.ClientConfig) {
-    super({ ...config, connectionTimeoutMillis: CONNECT_TIMEOUT_MS });
-    // Whatever is running fails with the same error.
-    this.on('error', () => {});
-  }
+function clientClass(connecting: Set<pg.Client>): typeof pg.Client {
+  return class extends pg.Client {
+    constructor(config?: string | pg.ClientConfig) {
+      // Given to the pool, the timeout would also cut short the wait for a free connection.
+      super({ ...(config as pg.ClientConfig), connectionTimeoutMillis: CONNECT_TIMEOUT_MS });
+      // Whatever is running fails with the same error.
+      this.on('error', () => {});
+      this.connection.once('end', () => connecting.delete(this));
+      connecting.add(this);
+    }
+  };
 }
 
 class PostgresEngine implements Engine {
   readonly #pool: pg.Pool;
   readonly #accounts = new WeakMap<PoolClient, Account>();
+  /** Until their account is known. */
+  readonly #connecting = new Set<pg.Client>();
   readonly #running = new Slots<Transaction>();
 
   constructor(private readonly settings: EngineSettings) {
     this.#pool = new pg.Pool({
-      Client,
+      Client: clientClass(this.#connecting),
       connectionString: settings.url,
       max: settings.poolSize,
       fallback_application_name: 'toolyard',
@@ -71,12 +76,13 @@ class PostgresEngine implements Engine {
 
   async close(): Promise<void> {
     const ended = this.#pool.end();
+    for (const client of this.#connecting) client.connection.stream.destroy();
     for (const transaction of this.#running.values()) transaction.stop(unreachable('The gateway is closing it.'));
     await ended;
   }
 
   async #connect(): Promise<PoolClient> {
-    if (this.#pool.waitingCount >= MAX_WAITING) throw unreachable('10,000 calls are waiting for a connection.');
+    refuseCrowd(this.#pool.waitingCount);
     try {
       return await this.#pool.connect();
     } catch (thrown) {
@@ -90,6 +96,7 @@ class PostgresEngine implements Engine {
       unlisten = call.onStop(() => client.connection.stream.destroy());
       const account = await inspectAccount(client, this.settings);
       this.#accounts.set(client, account);
+      this.#connecting.delete(client as PoolClient & pg.Client);
       return account;
     } catch (thrown) {
       client.release(true);

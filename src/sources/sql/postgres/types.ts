@@ -1,5 +1,6 @@
 import pg from 'pg';
 import { parse as parseArray } from 'postgres-array';
+import { stringifyJson } from '../../../core/json.js';
 import { binary, float, integer, json, timestamp } from '../values.js';
 
 export type Decode = (text: string) => unknown;
@@ -48,7 +49,7 @@ export function encode(value: unknown, type?: number): string | Buffer | null {
   if (Buffer.isBuffer(value)) return value;
   if (typeof value !== 'object') return String(value);
   if (value instanceof Date) return value.toISOString();
-  return Array.isArray(value) && type !== JSON_TEXT && type !== JSONB ? arrayLiteral(value) : JSON.stringify(value);
+  return Array.isArray(value) && type !== JSON_TEXT && type !== JSONB ? arrayLiteral(value) : stringifyJson(value);
 }
 
 function arrayLiteral(items: unknown[]): string {

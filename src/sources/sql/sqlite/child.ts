@@ -1,7 +1,7 @@
 // The process that runs SQLite statements. Native code can't be interrupted in a thread, but a process can be killed.
 import { type ErrorInfo, messageOf, ToolError } from '../../../core/errors.js';
 import { startWorker } from '../../../platform/worker.js';
-import { queryFailed } from '../errors.js';
+import { queryFailed, unreachable } from '../errors.js';
 import type { QueryResult } from '../rows.js';
 import { execute, type Job } from './execute.js';
 
@@ -16,6 +16,7 @@ function answer(job: Job): Reply {
     return { result: execute(job) };
   } catch (error) {
     const { code } = error as { code?: string };
+    if (code === 'SQLITE_NOTADB') return { error: unreachable(`${job.path} is not an SQLite database`).info };
     return { error: (error instanceof ToolError ? error : queryFailed(messageOf(error), { code })).info };
   }
 }

@@ -10,7 +10,7 @@ const MAX_PROCESSES = 4;
 
 export const openSqlite: OpenEngine = ({ url, writable, privileged, poolSize }, directory) => {
   const path = resolve(directory, url.replace(/^sqlite:(\/\/)?/i, ''));
-  const pool = new SessionPool(Math.min(poolSize, MAX_PROCESSES), async () => new SqliteSession());
+  const pool = new SessionPool(Math.min(poolSize, MAX_PROCESSES), () => new SqliteSession());
   const query: Engine['query'] = async (text, params, call) => {
     const job = { ...parseStatement(text, params), path, writable, privileged };
     return pool.use(call, (session) => session.query(job));

@@ -2,9 +2,9 @@ import { existsSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import Database from 'libsql';
 import { unreachable } from '../errors.js';
-import { type QueryResult, RowCollector } from '../rows.js';
-import { binary, float, integer } from '../values.js';
+import type { QueryResult } from '../rows.js';
 import { refuseEscapes } from './guard.js';
+import { read } from './read.js';
 import type { Statement } from './statement.js';
 
 export interface Job extends Statement {
@@ -42,24 +42,4 @@ function open({ path, writable }: Job): Database.Database {
   } catch (error) {
     throw unreachable(error);
   }
-}
-
-function read(database: Database.Database, { sql, values, words }: Job): QueryResult {
-  const statement = database.prepare(sql);
-  const names = statement.columns().map(({ name }) => name);
-  const collector = new RowCollector(names);
-  if (names.length === 0) return collector.result(statement.run(values).changes);
-
-  // A write is committed only after its last row.
-  const mustFinish = words.includes('RETURNING');
-  for (const row of statement.raw().safeIntegers().iterate(values)) {
-    if (!collector.add((row as unknown[]).map(jsonForm)) && !mustFinish) break;
-  }
-  return collector.result();
-}
-
-function jsonForm(value: unknown): unknown {
-  if (typeof value === 'bigint') return integer(value);
-  if (typeof value === 'number') return float(value);
-  return value instanceof Uint8Array ? binary(value) : value;
 }

@@ -1,5 +1,5 @@
 import { queryFailed } from '../errors.js';
-import { expectParams, placeholderNumber, tokenizer } from '../placeholders.js';
+import { expectParams, placeholderNumber, type Scalar, tokenizer, toScalar } from '../placeholders.js';
 
 const tokenize = tokenizer(
   /'[^']*'?|"[^"]*"?|`[^`]*`?|\[[^\]]*\]?/,
@@ -9,7 +9,7 @@ const tokenize = tokenizer(
 
 export interface Statement {
   sql: string;
-  values: (string | number | bigint | null)[];
+  values: Exclude<Scalar, boolean>[];
   /** Its tokens in upper case, without spaces and comments. */
   words: string[];
 }
@@ -21,7 +21,9 @@ export function parseStatement(text: string, params: readonly unknown[]): Statem
   const words = tokens.filter((token) => !/^(\s+$|--|\/\*)/.test(token)).map((token) => token.toUpperCase());
   expectOneStatement(words);
   expectParams(countParams(tokens), params);
-  return { sql: tokens.join(''), values: params.map(toValue), words };
+  // What is left can be put inside another statement.
+  const end = words[0] === 'CREATE' || words[0] === 'EXPLAIN' ? -1 : tokens.indexOf(';');
+  return { sql: (end < 0 ? tokens : tokens.slice(0, end)).join(''), values: params.map(toScalar).map(toValue), words };
 }
 
 /** The driver would run the first and drop the rest without a word. */
@@ -48,9 +50,8 @@ function countParams(tokens: string[]): number {
   return count;
 }
 
-/** The driver binds every number as a real, which a text column would store as `1.0`. */
-function toValue(param: unknown): Statement['values'][number] {
+/** The driver binds every number as a real, which a text column would store as `1.0`. It has only 64-bit integers. */
+function toValue(param: Scalar): Statement['values'][number] {
   if (typeof param === 'boolean' || Number.isSafeInteger(param)) return BigInt(param as boolean | number);
-  if (typeof param === 'string' || typeof param === 'number') return param;
-  return param === null || param === undefined ? null : JSON.stringify(param);
+  return typeof param === 'bigint' && BigInt.asIntN(64, param) !== param ? String(param) : param;
 }

@@ -1,0 +1,69 @@
+import { promisify } from 'node:util';
+import type { FieldPacket, PrepareStatementInfo, QueryError, ResultSetHeader } from 'mysql2';
+import { ToolError } from '../../../core/errors.js';
+import { queryFailed, unreachable } from '../errors.js';
+import { type QueryResult, RowCollector } from '../rows.js';
+import type { Wire } from './connection.js';
+import { jsonForm } from './values.js';
+
+/** The driver's types leave the columns out. */
+type Prepared = PrepareStatementInfo & { columns: FieldPacket[] };
+
+interface Job {
+  sql: string;
+  values: unknown[];
+  writable: boolean;
+  /** Ends the connection, which is the only way to stop the rows that are past the limit. */
+  abandon(): void;
+}
+
+export async function execute(connection: Wire, { sql, values, writable, abandon }: Job): Promise<QueryResult> {
+  // The server prepares one statement only.
+  const statement = (await promisify(connection.prepare).call(connection, sql)) as Prepared;
+  const isQuery = statement.columns.length > 0;
+  // `CALL` and `BEGIN NOT ATOMIC` can end the transaction and start another. The server finds no columns in those.
+  if (!isQuery && !writable) {
+    throw queryFailed('The database is read-only, so only a statement that returns rows can run.', { code: '25006' });
+  }
+  // Stopping a write at the limit would undo it.
+  const mustFinish = writable && (!isQuery || /\breturning\b/i.test(sql));
+
+  return new Promise((resolve, reject) => {
+    let collector = new RowCollector([]);
+    let fields: FieldPacket[] = [];
+    let resultSets = 0;
+    let changedRows = 0;
+    statement
+      .execute(values)
+      .on('fields', (described?: FieldPacket[]) => {
+        if (!described || ++resultSets > 1) return;
+        fields = described;
+        collector = new RowCollector(fields.map(({ name }) => name));
+      })
+      .on('result', (row: unknown[] | ResultSetHeader) => {
+        if (!Array.isArray(row)) changedRows = row.affectedRows;
+        if (!Array.isArray(row) || resultSets > 1 || connection.stream.destroyed) return;
+        if (collector.add(fields.map((field, index) => jsonForm(row[index], field))) || mustFinish) return;
+        resolve(collector.result());
+        abandon();
+      })
+      .on('error', reject)
+      .on('end', () => resolve(collector.result(changedRows)));
+  });
+}
+
+export function failureOf(thrown: unknown, text: string): ToolError {
+  if (thrown instanceof ToolError) return thrown;
+  const { fatal, message, sqlState } = thrown as QueryError;
+  return fatal ? unreachable(thrown) : queryFailed(message, { code: sqlState, position: positionIn(text, message) });
+}
+
+/** A syntax error quotes the query from where it went wrong. */
+function positionIn(text: string, message: string): number | undefined {
+  const [, near, line] = /near '(.+?)(?:\.\.\.)?' at line (\d+)$/s.exec(message) ?? [];
+  if (!near) return undefined;
+  const lineStart = text.split('\n', Number(line) - 1).join('\n').length;
+  const rest = text.trimEnd().replace(/;$/, '');
+  const index = rest.endsWith(near) ? rest.length - near.length : text.indexOf(near, lineStart);
+  return index < 0 ? undefined : [...text.slice(0, index)].length + 1;
+}
