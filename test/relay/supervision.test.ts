@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { rpc, startGateway } from '../support/gateway.js';
 import { isRunning, modernHttp, olderHttp, program, relayTo } from './upstreams.js';
 
@@ -29,6 +29,23 @@ test('an expired session is renewed, and the calls that met it are answered', as
   sessions.clear();
   const answers = await Promise.all(['a', 'b', 'c'].map((word) => echo(url, word)));
   expect([answers.map(({ text }) => text), sessions.size]).toEqual([['a', 'b', 'c'], 1]);
+});
+
+test.each([
+  ['a 2026 server, when their lifetime ends', modernHttp, 60_000],
+  ['an older server that has been replaced', olderHttp, 300_000],
+])('lists are read again with no word from %s', async (_, start, ms) => {
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'], shouldAdvanceTime: true });
+  onTestFinished(() => void vi.useRealTimers());
+  const [state, sessions] = [{ ttlMs: start === modernHttp ? ms : undefined }, new Map()];
+  const { url } = await start({ state, sessions });
+  const { registry, gateway } = await startGateway([], { mcpServers: { up: { url } } });
+  await expect.poll(() => registry.get('up__echo'), SOON).toBeDefined();
+  state.grown = true;
+  sessions.clear();
+  vi.advanceTimersByTime(ms * 1.1);
+  await expect.poll(() => registry.get('up__grown'), SOON).toBeDefined();
+  await gateway.close();
 });
 
 test.each([olderHttp, modernHttp])(

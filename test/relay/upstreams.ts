@@ -24,8 +24,7 @@ async function listen(handler, port = 0) {
   return { url: `http://127.0.0.1:${server.address().port}/mcp`, stop };
 }
 
-export function olderHttp({ sessions = new Map(), port = 0 } = {}) {
-  const state = {};
+export function olderHttp({ sessions = new Map(), port = 0, state = {} } = {}) {
   return listen(async (request, response) => {
     const id = request.headers['mcp-session-id'];
     if (id) return sessions.has(id) ? sessions.get(id).handleRequest(request, response) : response.writeHead(404).end();
@@ -48,8 +47,7 @@ export function oldSse() {
   });
 }
 
-export function modernHttp({ port = 0 } = {}) {
-  const state = {};
+export function modernHttp({ port = 0, state = {} } = {}) {
   const handler = createMcpHandler(() => modernServer(state, handler.notify), { legacy: 'reject' });
   return listen(toNodeHandler(handler), port);
 }

@@ -1,8 +1,9 @@
 import type { Call } from '../../core/call.js';
 import type { JsonObject } from '../../core/json.js';
 import { RESERVED_PREFIX } from '../../platform/mcp-protocol.js';
-import type { Headers, Peer } from './peer.js';
+import type { Peer } from './peer.js';
 import type { ServerCapabilities } from './protocol.js';
+import type { Headers } from './transport.js';
 
 /** How long a server has for a request that is the gateway's own. A caller's has its call's deadline. */
 export const OWN_REQUEST_MS = 30_000;
@@ -19,7 +20,7 @@ export interface Connection {
   readonly peer: Peer;
   readonly capabilities: ServerCapabilities;
   readonly instructions: string | undefined;
-  /** Gives the final result, without what belongs to the era. */
+  /** Gives the final result. A call's is without what belongs to the era. */
   request(request: Request, call?: Call): Promise<JsonObject>;
   /** Rejects if the server is no longer there. */
   ping(): Promise<unknown>;

@@ -1,15 +1,18 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from '../../core/logger.js';
 import { failWith, within } from '../../core/within.js';
-import type { Connection } from './connection.js';
+import { type Connection, OWN_REQUEST_MS } from './connection.js';
 import { Refusal, Unanswered } from './failures.js';
 import { initialize } from './legacy.js';
 import { discover } from './modern.js';
-import { type OpenTransport, Peer } from './peer.js';
+import { Peer } from './peer.js';
+import type { OpenTransport } from './transport.js';
 
 /** Long enough for `npx` or `uvx` to download a server. */
 const CONNECT_MS = 120_000;
 /** Some older servers never answer a method that they don't know. */
 const PROBE_MS = 3000;
+const DRAIN_POLL_MS = 100;
 /** What a server of the old HTTP+SSE transport says to a POST at its stream's address. */
 const NOT_STREAMABLE = [400, 404, 405];
 
@@ -56,6 +59,13 @@ export class Dialer {
     this.#peers.delete(peer);
   }
 
+  /** Hangs up once the calls in flight have their own answers, or their own word that they did not run. */
+  async drain(peer: Peer): Promise<void> {
+    const deadline = performance.now() + OWN_REQUEST_MS;
+    while (peer.hasCalls && performance.now() < deadline) await sleep(DRAIN_POLL_MS);
+    await this.hangUp(peer);
+  }
+
   /** Ends every connection, those still being made included. */
   async close(): Promise<void> {
     this.#closed = true;
@@ -67,6 +77,10 @@ export class Dialer {
     try {
       return await this.#greet(open, async (peer) => {
         let modern: Connection | undefined;
+        let hasLeft = false;
+        peer.onLost = () => {
+          hasLeft = true;
+        };
         const probe = probeEra(peer).then((found) => {
           modern = found;
         });
@@ -81,7 +95,7 @@ export class Dialer {
         } catch (thrown) {
           if (modern && !secondTry) return modern;
           // Some older servers exit on any first message but `initialize`.
-          if (peer.ended !== undefined) secondTry = initialize;
+          if (hasLeft) secondTry = initialize;
           throw thrown;
         }
       });

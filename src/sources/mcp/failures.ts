@@ -19,6 +19,10 @@ export class Unanswered extends Error {
   }
 }
 
+export function isSessionExpired(thrown: unknown): boolean {
+  return thrown instanceof Unanswered && thrown.failure.sessionExpired === true;
+}
+
 export function unavailable(server: string, reason: string): ToolError {
   return new ToolError('UNAVAILABLE', `The MCP server "${server}" is unavailable. ${reason}`);
 }

@@ -4,7 +4,7 @@ import { credentialHeader } from '../../platform/http-client/credentials.js';
 import type { Store } from '../../platform/store/store.js';
 import type { McpServerSettings } from './settings.js';
 import { SignInSession } from './sign-in/session.js';
-import type { HttpTarget } from './transports/target.js';
+import type { HttpTarget } from './transports/http-link.js';
 
 export function httpTargetFor(
   name: string,

@@ -2,8 +2,9 @@ import { messageOf } from '../../core/errors.js';
 import { isObject, type JsonObject } from '../../core/json.js';
 import type { Logger } from '../../core/logger.js';
 import { METHOD_NOT_FOUND } from '../../platform/mcp-protocol.js';
-import type { Connection } from './connection.js';
-import { Refusal } from './failures.js';
+import type { Connection, Request } from './connection.js';
+import { isSessionExpired, Refusal } from './failures.js';
+import { lifetimeOf } from './freshness.js';
 
 const MAX_PAGES = 10_000;
 const MAX_ITEMS = 100_000;
@@ -22,38 +23,55 @@ export type Lists = Readonly<Record<Kind, readonly JsonObject[]>>;
 
 export const NO_LISTS: Lists = { tools: [], prompts: [], resources: [], resourceTemplates: [] };
 
+export interface Reading {
+  readonly lists: Lists;
+  /** The shortest lifetime that any page has. */
+  readonly lifetimeMs: number | undefined;
+}
+
 /** Rejects if the tools can't be listed. Any other list that fails stays as it was. */
-export async function readLists(connection: Connection, last: Lists, log: Logger): Promise<Lists> {
+export async function readLists(connection: Connection, last: Lists, log: Logger): Promise<Reading> {
+  let lifetimeMs: number | undefined;
+  const readPage = async (request: Request): Promise<JsonObject> => {
+    const page = await connection.request(request);
+    if (typeof page.ttlMs === 'number') lifetimeMs = Math.min(lifetimeMs ?? Infinity, lifetimeOf(page.ttlMs));
+    return page;
+  };
   const read = async (kind: Kind): Promise<[Kind, readonly JsonObject[]]> => {
+    if (!connection.capabilities[KINDS[kind].capability]) return [kind, []];
     try {
-      return [kind, await readList(connection, kind, log)];
+      return [kind, await readList(kind, readPage, log)];
     } catch (thrown) {
       if (thrown instanceof Refusal && thrown.error.code === METHOD_NOT_FOUND) return [kind, []];
-      if (connection.peer.ended !== undefined) throw thrown;
+      if (connection.peer.ended !== undefined || isSessionExpired(thrown)) throw thrown;
       const problem = `Its answer to ${KINDS[kind].method} failed: ${messageOf(thrown)}`;
       if (kind === 'tools') throw new Error(problem);
       log.warn(problem);
       return [kind, last[kind]];
     }
   };
-  return Object.fromEntries(await Promise.all((Object.keys(KINDS) as Kind[]).map(read))) as Lists;
+  const lists = Object.fromEntries(await Promise.all((Object.keys(KINDS) as Kind[]).map(read))) as Lists;
+  return { lists, lifetimeMs };
 }
 
-async function readList(connection: Connection, kind: Kind, log: Logger): Promise<JsonObject[]> {
-  const { method, capability, key } = KINDS[kind];
-  if (!connection.capabilities[capability]) return [];
+async function readList(kind: Kind, readPage: Connection['request'], log: Logger): Promise<JsonObject[]> {
+  const { method, key } = KINDS[kind];
   const items = new Map<string, JsonObject>();
   const cursors = new Set<string>();
+  let nameless = 0;
   for (let params = {}; cursors.size < MAX_PAGES; ) {
-    const { [kind]: page, nextCursor: cursor } = await connection.request({ method, params });
+    const { [kind]: page, nextCursor: cursor } = await readPage({ method, params });
     for (const item of Array.isArray(page) ? page : []) {
       const id = isObject(item) ? item[key] : undefined;
-      if (typeof id !== 'string' || id === '') log.warn(`An item of ${method} has no "${key}", and is left out.`);
+      if (typeof id !== 'string' || id === '') nameless++;
       else if (!items.has(id)) items.set(id, item);
     }
     if (items.size > MAX_ITEMS) break;
     // A cursor that comes again leads only to pages that have been read.
-    if (typeof cursor !== 'string' || cursors.has(cursor)) return [...items.values()];
+    if (typeof cursor !== 'string' || cursors.has(cursor)) {
+      if (nameless > 0) log.warn(`Items of ${method} with no "${key}" are left out: ${nameless}.`);
+      return [...items.values()];
+    }
     cursors.add(cursor);
     params = { cursor };
   }

@@ -2,7 +2,7 @@
 import { isObject, type JsonObject } from '../../core/json.js';
 import { MODERN_VERSION } from '../../platform/mcp-protocol.js';
 import type { Request } from './connection.js';
-import type { Headers } from './peer.js';
+import type { Headers } from './transport.js';
 
 const TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
 const PLAIN = /^[!-~]([ -~]*[!-~])?$/;

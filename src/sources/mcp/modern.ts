@@ -42,7 +42,7 @@ class ModernConnection implements Connection {
   }
 
   async request(request: Request, call?: Call): Promise<JsonObject> {
-    if (!call) return withoutEnvelope(await send(this.peer, request, call, AbortSignal.timeout(OWN_REQUEST_MS)));
+    if (!call) return send(this.peer, request, call, AbortSignal.timeout(OWN_REQUEST_MS));
     let result = await send(this.peer, request, call);
     for (let round = 1; result.resultType === 'input_required'; round++) {
       if (round > MAX_ROUNDS) {

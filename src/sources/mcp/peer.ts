@@ -2,24 +2,11 @@ import type { Call } from '../../core/call.js';
 import { messageOf } from '../../core/errors.js';
 import { isObject, type JsonObject } from '../../core/json.js';
 import type { Logger } from '../../core/logger.js';
-import type { LogLevel } from '../../core/mcp-types.js';
-import { INTERNAL_ERROR, METHOD_NOT_FOUND } from '../../platform/mcp-protocol.js';
-import { areOneCallers } from './attribution.js';
+import { INTERNAL_ERROR } from '../../platform/mcp-protocol.js';
+import { Audience } from './audience.js';
 import { Refusal, Unanswered } from './failures.js';
 import { InFlight } from './in-flight.js';
-import { ask, QUESTION_KINDS } from './questions.js';
-import type { Transport, TransportEvents } from './transport.js';
-
-/** A server may go on with a cancelled call for a moment, and what it says then is not for the next caller. */
-const CANCELLED_LINGERS_MS = 2000;
-const MAX_OPEN_QUESTIONS = 1000;
-
-const AMBIGUOUS =
-  'Several callers have calls running on this connection, so the gateway cannot tell whose question this is. ' +
-  'Set `isolation: caller` for this server, and give each caller a key of their own.';
-
-export type Headers = Readonly<Record<string, string>>;
-export type OpenTransport = (events: TransportEvents) => Transport;
+import type { Headers, OpenTransport, Transport } from './transport.js';
 
 /** `params._meta` is the request's own, and is written to. */
 export interface Outgoing {
@@ -48,16 +35,13 @@ export class Peer {
   ended: string | undefined;
 
   readonly #transport: Transport;
-  readonly #log: Logger;
   readonly #pending = new InFlight<Pending>();
-  readonly #lingering = new Set<Call>();
+  readonly #audience: Audience;
   #nextId = 1;
-  #openQuestions = 0;
-  #hasWarned = false;
   #closing: Promise<void> | undefined;
 
   constructor(open: OpenTransport, log: Logger) {
-    this.#log = log;
+    this.#audience = new Audience(this.#pending, log);
     this.#transport = open({
       message: (message, during) => this.#receive(message, during),
       failed: (id, failure) => this.#pending.take(id)?.reject(new Unanswered(failure)),
@@ -117,17 +101,14 @@ export class Peer {
     // To an older-era server, which is the kind that has standing headers, a closed stream is no cancellation.
     if (!hadStream || this.headers)
       this.notify('notifications/cancelled', { requestId: id, reason: messageOf(reason) });
-    const { call } = pending;
-    if (!call || hadStream) return;
-    this.#lingering.add(call);
-    setTimeout(() => this.#lingering.delete(call), CANCELLED_LINGERS_MS).unref();
+    if (pending.call && !hadStream) this.#audience.linger(pending.call);
   }
 
   #receive(message: JsonObject, during: number | undefined): void {
     const { id, method, result, error } = message;
     if (typeof method === 'string') {
       if (id === undefined) this.#notified(method, isObject(message.params) ? message.params : {}, during);
-      else void this.#answer(message, during).then((answer) => this.#send({ id, ...answer }));
+      else void this.#audience.answer(message, during).then((answer) => this.#send({ id, ...answer }));
       return;
     }
     // A server that refuses a request unread can't name it.
@@ -142,43 +123,7 @@ export class Peer {
       const { progressToken, progress, total, message } = params;
       const call = this.#pending.get(progressToken)?.call;
       if (typeof progress === 'number') call?.progress(progress, total as number, message as string);
-    } else if (method === 'notifications/message') {
-      const calls = this.#callsBehind(during);
-      const call = calls?.find(({ logLevel }) => logLevel) ?? calls?.[0];
-      call?.log(params.level as LogLevel, params.data, params.logger as string | undefined);
-    } else this.onNotification?.(method, params);
-  }
-
-  async #answer(request: JsonObject, during: number | undefined): Promise<JsonObject> {
-    if (request.method === 'ping') return { result: {} };
-    const kind = QUESTION_KINDS.get(request.method);
-    if (!kind || kind === 'roots') return { error: { code: METHOD_NOT_FOUND, message: 'Method not found' } };
-
-    this.#openQuestions++;
-    try {
-      if (this.#openQuestions > MAX_OPEN_QUESTIONS) throw new Error('Too many questions are waiting for an answer.');
-      const calls = this.#callsBehind(during);
-      if (!calls) {
-        if (!this.#hasWarned) this.#log.warn(`A question was refused. ${AMBIGUOUS}`);
-        this.#hasWarned = true;
-        throw new Error(AMBIGUOUS);
-      }
-      const able = calls.filter(({ capabilities }) => capabilities[kind]);
-      const call = able.findLast(({ hasAsked }) => !hasAsked) ?? able.at(-1) ?? calls[0];
-      if (!call) throw new Error('No call is running, so there is nobody to ask.');
-      return { result: await ask(call, request) };
-    } catch (thrown) {
-      return { error: { code: INTERNAL_ERROR, message: messageOf(thrown) } };
-    } finally {
-      this.#openQuestions--;
-    }
-  }
-
-  /** The running calls that a message may belong to; or `undefined`, where they are not all one caller's. */
-  #callsBehind(during: number | undefined): Call[] | undefined {
-    const requests = during === undefined ? this.#pending.values() : [this.#pending.get(during)];
-    const calls = requests.flatMap((request) => request?.call ?? []);
-    if (during !== undefined || calls.length === 0) return calls;
-    return areOneCallers([...calls, ...this.#lingering]) ? calls : undefined;
+    } else if (method === 'notifications/message') this.#audience.log(params, during);
+    else this.onNotification?.(method, params);
   }
 }

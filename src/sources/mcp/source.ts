@@ -8,6 +8,8 @@ import type { CallerCredentials, Source, SourceHost } from '../../core/source.js
 import { isPersonal } from '../../platform/config/blanks.js';
 import type { Connection } from './connection.js';
 import { definitionsOf } from './definitions.js';
+import { isSessionExpired } from './failures.js';
+import { Freshness, lifetimeOf } from './freshness.js';
 import { type Lists, NO_LISTS, readLists } from './lists.js';
 import { type Host, type RoutesFor, routesTo } from './routes.js';
 import type { McpServerSettings } from './settings.js';
@@ -36,12 +38,16 @@ class McpSource implements Source {
   /** What the lists are read with, where callers have their own credentials. */
   readonly #account: CallerCredentials | undefined;
   readonly #define: (lists: Lists) => Definition[];
+  readonly #freshness = new Freshness(() => this.#relist(this.#main.connection));
+  /** A server on HTTP can be replaced with no word to its clients, so its lists always age. */
+  readonly #defaultLifetimeMs: number | undefined;
   #lists = NO_LISTS;
   /** Whether the host has yet to hear of the catalogue as it is now. */
   #unannounced = false;
   /** The latest reading of the lists, which the next one waits for. */
   #reading: Promise<unknown> = Promise.resolve();
-  #relistQueued = false;
+  /** The connection whose lists wait to be read. */
+  #queued: Connection | undefined;
   #closed = false;
 
   constructor(name: string, settings: McpServerSettings, host: SourceHost, routesFor: RoutesFor) {
@@ -50,6 +56,7 @@ class McpSource implements Source {
     this.#log = log;
     this.#account = isPersonal(settings) ? host.credentialsOf(CATALOGUE) : undefined;
     const routes = routesFor(this.#account);
+    this.#defaultLifetimeMs = routes.isRemote ? lifetimeOf(0) : undefined;
     this.#main = new Supervisor(name, routes, log, {
       connected: (connection) => {
         const reading = this.#read(connection);
@@ -70,12 +77,14 @@ class McpSource implements Source {
 
   async close(): Promise<void> {
     this.#closed = true;
+    this.#freshness.stop();
     await Promise.all([this.#main.close(), this.#upstream.close()]);
   }
 
   async #read(connection: Connection): Promise<void> {
-    const lists = await readLists(connection, this.#lists, this.#log);
+    const { lists, lifetimeMs = this.#defaultLifetimeMs } = await readLists(connection, this.#lists, this.#log);
     const isKnown = this.#lists !== NO_LISTS && isDeepStrictEqual(lists, this.#lists);
+    if (!this.#closed) this.#freshness.renew(lifetimeMs);
     if (isKnown && connection.instructions === this.instructions) return;
     this.#lists = lists;
     this.definitions = this.#define(lists);
@@ -83,16 +92,20 @@ class McpSource implements Source {
     this.#unannounced = true;
   }
 
-  #relist(connection: Connection): void {
-    if (this.#relistQueued) return;
-    this.#relistQueued = true;
+  #relist(changed: Connection | undefined): void {
+    if (!changed) return;
+    const isQueued = this.#queued !== undefined;
+    this.#queued = changed;
+    if (isQueued) return;
     this.#reading = this.#reading.then(async () => {
-      this.#relistQueued = false;
+      const connection = this.#queued ?? changed;
+      this.#queued = undefined;
       try {
         await this.#read(connection);
         this.#announce();
       } catch (thrown) {
-        if (connection.peer.ended === undefined) this.#log.warn(`Its last catalogue stays. ${messageOf(thrown)}`);
+        if (isSessionExpired(thrown)) this.#main.renew(connection);
+        else if (connection.peer.ended === undefined) this.#log.warn(`Its last catalogue stays. ${messageOf(thrown)}`);
       }
       await sleep(RELIST_PAUSE_MS, undefined, { ref: false });
     });

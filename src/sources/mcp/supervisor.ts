@@ -1,15 +1,13 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Call } from '../../core/call.js';
 import { messageOf } from '../../core/errors.js';
 import type { JsonObject } from '../../core/json.js';
 import type { Logger } from '../../core/logger.js';
 import { Backoff } from './backoff.js';
-import { type Connection, OWN_REQUEST_MS, type Request } from './connection.js';
+import type { Connection, Request } from './connection.js';
 import { Dialer, type Routes } from './dialer.js';
-import { toCallerError, Unanswered, unavailable } from './failures.js';
+import { isSessionExpired, toCallerError, Unanswered, unavailable } from './failures.js';
 import { Watchers } from './watchers.js';
 
-const DRAIN_POLL_MS = 100;
 /** A session that ends sooner than this is a failure, not an expiry. */
 const SHORTEST_SESSION_MS = 1000;
 
@@ -25,7 +23,7 @@ export interface SupervisorEvents {
 export class Supervisor {
   /** Why the server is down. */
   problem: string | undefined;
-  readonly watchers = new Watchers(() => this.#followSoon());
+  readonly watchers = new Watchers((uris) => this.#connection?.follow(uris));
 
   readonly #name: string;
   readonly #events: SupervisorEvents;
@@ -36,7 +34,6 @@ export class Supervisor {
   #attempt: Promise<void>;
   #connectedAt = 0;
   #checking = false;
-  #followQueued = false;
   #closed = false;
 
   constructor(name: string, routes: Routes, log: Logger, events: SupervisorEvents = {}) {
@@ -59,13 +56,23 @@ export class Supervisor {
       this.#backoff.reset();
       return result;
     } catch (thrown) {
-      if (thrown instanceof Unanswered && thrown.failure.sessionExpired) {
-        this.#renew(connection);
+      if (isSessionExpired(thrown)) {
+        this.renew(connection);
         // The one failure that shows that the request did not run.
         if (mayRenew) return this.request(request, call, false);
       } else if (thrown instanceof Unanswered) void this.#check(connection);
       throw toCallerError(thrown, this.#name, request.method);
     }
+  }
+
+  /** Nothing while the server is down. */
+  get connection(): Connection | undefined {
+    return this.#connection;
+  }
+
+  /** Starts another session in place of one that has expired. */
+  renew(connection: Connection): void {
+    if (this.#retire(connection)) this.#attempt = this.#connect();
   }
 
   close(): Promise<void> {
@@ -109,23 +116,14 @@ export class Supervisor {
     if (peer.ended !== undefined) throw new Error(peer.ended);
 
     peer.onLost = (reason) => {
-      if (this.#isRemote && performance.now() - this.#connectedAt >= SHORTEST_SESSION_MS) this.#renew(connection);
+      if (this.#isRemote && performance.now() - this.#connectedAt >= SHORTEST_SESSION_MS) this.renew(connection);
       else this.#lose(connection, reason);
     };
     this.#connection = connection;
     this.#connectedAt = performance.now();
     this.problem = undefined;
-    if (followed.size + this.watchers.uris.size > 0) this.#followSoon();
+    if (followed.size + this.watchers.uris.size > 0) this.watchers.report();
     this.#events.settled?.();
-  }
-
-  #followSoon(): void {
-    if (this.#followQueued) return;
-    this.#followQueued = true;
-    queueMicrotask(() => {
-      this.#followQueued = false;
-      this.#connection?.follow(this.watchers.uris);
-    });
   }
 
   /** Over HTTP no exit is seen, so a failed request is followed by a look at whether the server is still there. */
@@ -136,15 +134,11 @@ export class Supervisor {
       await connection.ping();
     } catch (thrown) {
       if (!(thrown instanceof Unanswered)) return;
-      if (thrown.failure.sessionExpired) this.#renew(connection);
+      if (isSessionExpired(thrown)) this.renew(connection);
       else if (thrown.failure.status !== 429) this.#lose(connection, thrown.message);
     } finally {
       this.#checking = false;
     }
-  }
-
-  #renew(connection: Connection): void {
-    if (this.#retire(connection)) this.#attempt = this.#connect();
   }
 
   #lose(connection: Connection, reason: string): void {
@@ -155,15 +149,8 @@ export class Supervisor {
   #retire(connection: Connection): boolean {
     if (this.#connection !== connection) return false;
     this.#connection = undefined;
-    void this.#drain(connection);
+    void this.#dialer.drain(connection.peer);
     return true;
-  }
-
-  /** Calls still in flight get their own answers, or their own word that they did not run. */
-  async #drain({ peer }: Connection): Promise<void> {
-    const deadline = performance.now() + OWN_REQUEST_MS;
-    while (peer.hasCalls && performance.now() < deadline) await sleep(DRAIN_POLL_MS);
-    await this.#dialer.hangUp(peer);
   }
 
   #down(reason: string, lastedMs: number): void {

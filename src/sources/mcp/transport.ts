@@ -1,5 +1,9 @@
 import type { JsonObject } from '../../core/json.js';
 
+export type Headers = Readonly<Record<string, string>>;
+
+export type OpenTransport = (events: TransportEvents) => Transport;
+
 /** What a transport tells its connection. */
 export interface TransportEvents {
   /** A JSON-RPC message, parsed exactly. `during` is the id of the request on whose stream it came, where that is known. */
@@ -22,11 +26,11 @@ export interface TransportFailure {
 /** Carries messages to one server and back. It knows the framing, but nothing of methods or eras. It is used once. */
 export interface Transport {
   /** Never throws: a fault arrives as an event. `headers` are the protocol's own, and only HTTP sends them. */
-  send(message: JsonObject, headers?: Readonly<Record<string, string>>): void;
+  send(message: JsonObject, headers?: Headers): void;
   /** Closes this request's own stream. Says whether it had one. */
   abandon(id: number): boolean;
   /** Opens the older era's stream for messages that belong to no request, where there is such a thing. */
-  listen?(headers: Readonly<Record<string, string>>): void;
+  listen?(headers: Headers): void;
   /** Resolves once nothing of the server is left: no process, stream or session. */
   close(): Promise<void>;
 }

@@ -5,11 +5,9 @@ const MAX_WATCHED = 10_000;
 /** Who watches which resource. The server is asked once for each, however many watch it. */
 export class Watchers {
   readonly #byUri = new Map<string, Set<() => void>>();
-  readonly #urisChanged: () => void;
+  #isReportDue = false;
 
-  constructor(urisChanged: () => void) {
-    this.#urisChanged = urisChanged;
-  }
+  constructor(private readonly follow: (uris: ReadonlySet<string>) => void) {}
 
   get uris(): ReadonlySet<string> {
     return new Set(this.#byUri.keys());
@@ -25,15 +23,25 @@ export class Watchers {
         );
       }
       this.#byUri.set(uri, watchers);
-      this.#urisChanged();
+      this.report();
     }
     const watcher = (): void => changed();
     watchers.add(watcher);
     return () => {
       if (!watchers.delete(watcher) || watchers.size > 0) return;
       this.#byUri.delete(uri);
-      this.#urisChanged();
+      this.report();
     };
+  }
+
+  /** Has the addresses followed, once for all changes of this tick. */
+  report(): void {
+    if (this.#isReportDue) return;
+    this.#isReportDue = true;
+    queueMicrotask(() => {
+      this.#isReportDue = false;
+      this.follow(this.uris);
+    });
   }
 
   updated(uri: string): void {

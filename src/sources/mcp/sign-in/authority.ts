@@ -64,23 +64,27 @@ export async function grantByClientCredentials(server: ProtectedServer, challeng
 }
 
 /** The login with new tokens, or nothing if the authorization server has ended it. */
-export async function refresh({ url, tls, oauth }: ProtectedServer, login: Login): Promise<Login | undefined> {
-  const { issuer, metadata, resource, client, refreshToken } = login;
+export async function refresh(server: ProtectedServer, login: Login): Promise<Login | undefined> {
+  const { issuer, metadata, resource, refreshToken } = login;
   if (!refreshToken) return undefined;
-  const isConfigured = oauth?.clientId === client.client_id;
   try {
     const tokens = await refreshAuthorization(issuer, {
       metadata,
       resource,
       refreshToken,
-      clientInformation: isConfigured ? { ...client, client_secret: oauth.clientSecret } : client,
-      fetchFn: signInFetch(url, tls),
+      clientInformation: clientOf(server, login),
+      fetchFn: signInFetch(server.url, server.tls),
     });
     return { ...login, token: tokenOf(tokens), refreshToken: tokens.refresh_token };
   } catch (thrown) {
     if (thrown instanceof OAuthError && FINAL_REFUSALS.includes(thrown.code)) return undefined;
     throw thrown;
   }
+}
+
+/** With its secret, which for a configured client is never stored. */
+export function clientOf({ oauth }: ProtectedServer, { client }: Pick<Login, 'client'>): Login['client'] {
+  return oauth?.clientId === client.client_id ? { ...client, client_secret: oauth.clientSecret } : client;
 }
 
 export function tokenOf({ access_token, expires_in }: OAuthTokens): Token {

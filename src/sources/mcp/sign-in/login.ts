@@ -11,7 +11,7 @@ import { failWith, within } from '../../../core/within.js';
 import type { Store } from '../../../platform/store/store.js';
 import { addressOf } from '../http-target.js';
 import type { McpServerSettings } from '../settings.js';
-import { type Authority, discover, tokenOf } from './authority.js';
+import { type Authority, clientOf, discover, tokenOf } from './authority.js';
 import { listenForCallback } from './callback.js';
 import { signInFetch } from './fetch.js';
 import { StoredLogin } from './logins.js';
@@ -42,8 +42,7 @@ export async function logIn(
   try {
     const scope = scopeFor(authority);
     const client = oauth?.clientId ? { client_id: oauth.clientId } : await register(authority, callback.url, scope);
-    const clientInformation = oauth?.clientId ? { ...client, client_secret: oauth.clientSecret } : client;
-    const common = { metadata, clientInformation, resource };
+    const common = { metadata, clientInformation: clientOf(server, { client }), resource };
     const { authorizationUrl, codeVerifier } = await startAuthorization(issuer, {
       ...common,
       scope,

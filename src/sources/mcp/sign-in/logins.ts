@@ -36,6 +36,10 @@ export class StoredLogin {
     );
   }
 
+  async forget(): Promise<void> {
+    await this.store.use((database) => database.deleteFrom('upstream_logins').where('id', '=', this.#id).execute());
+  }
+
   /**
    * Replaces `stale` with what `refresh` gives, unless another process does so first.
    * They take turns, since a refresh token that is used twice can end the whole login.

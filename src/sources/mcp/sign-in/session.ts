@@ -80,6 +80,8 @@ export class SignInSession {
       if (fresh && fresh.token.value !== login.token.value) return fresh.token;
     }
     if (login && login.token.value !== refused && Date.now() < login.token.expiresAt) return login.token;
+    // The user has logged out, so a token that is still good goes too.
+    if (!login) this.#token = undefined;
     const { name } = this.server;
     const state = login ? `The login to "${name}" has ended` : `"${name}" wants a sign-in`;
     throw new ToolError(

@@ -4,16 +4,12 @@ import type { JsonObject } from '../../../core/json.js';
 import { idAtEdges, readLines } from '../../../platform/lines.js';
 import type { TransportEvents } from '../transport.js';
 import { MAX_UPSTREAM_BYTES, parseMessages, TOO_LARGE } from './messages.js';
+import { Pace } from './pace.js';
 
 const ENDLESS_LINE_BYTES = 4 * MAX_UPSTREAM_BYTES;
 const EDGE_LENGTH = 256;
 const MAY_BE_JSON = /^(?:\[\s*)?\{\s*"/;
 const MESSAGE_START = /\{\s*"(?:jsonrpc|result|id|method)"\s*:/;
-
-/** Past this much output that nobody asked for, reading rests, so that a flood slows only the server that makes it. */
-const NOISE_LINES_PER_REST = 1000;
-const NOISE_BYTES_PER_REST = 1024 * 1024;
-const REST_MS = 50;
 
 const KEPT_STDERR_BYTES = 32 * 1024;
 
@@ -23,7 +19,7 @@ interface OutputEvents extends TransportEvents {
 
 /** Reads a server's messages, a line each, from among whatever else it prints. */
 export function readMessages(stdout: Readable, events: OutputEvents): void {
-  const spend = pace(stdout);
+  const pace = new Pace(stdout);
   let sinceLine = 0;
 
   const onLine = (line: Buffer): void => {
@@ -31,9 +27,8 @@ export function readMessages(stdout: Readable, events: OutputEvents): void {
     const text = line.toString();
     const messages = messagesIn(text, events);
     for (const message of messages) events.message(message);
-    if (messages.length > 0) return;
-    events.noise(text);
-    spend(Math.max(line.length, NOISE_BYTES_PER_REST / NOISE_LINES_PER_REST));
+    if (messages.length === 0) events.noise(text);
+    if (!messages.some(({ method }) => method === undefined)) pace.spend(line.length);
   };
   readLines(stdout, MAX_UPSTREAM_BYTES, onLine, (start, end) => {
     sinceLine = 0;
@@ -69,24 +64,11 @@ function responseIdAt(start: string, end: string): number | undefined {
 
 /** Drains a stream, and gives the last of it on demand. */
 export function keepTail(stream: Readable): () => string {
-  const spend = pace(stream);
+  const pace = new Pace(stream);
   let tail = Buffer.alloc(0);
   stream.on('data', (chunk: Buffer) => {
     tail = Buffer.concat([tail, chunk]).subarray(-KEPT_STDERR_BYTES);
-    spend(chunk.length);
+    pace.spend(chunk.length);
   });
   return () => tail.toString();
-}
-
-function pace(stream: Readable): (bytes: number) => void {
-  let spent = 0;
-  return (bytes) => {
-    spent += bytes;
-    if (spent < NOISE_BYTES_PER_REST || stream.isPaused()) return;
-    stream.pause();
-    setTimeout(() => {
-      spent = 0;
-      stream.resume();
-    }, REST_MS).unref();
-  };
 }

@@ -2,6 +2,7 @@ import { StringDecoder } from 'node:string_decoder';
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import type { JsonObject } from '../../../core/json.js';
 import { MAX_UPSTREAM_BYTES, parseMessages } from './messages.js';
+import { Pace, type Pausable } from './pace.js';
 
 export interface EventSink {
   event(event: EventSourceMessage): void;
@@ -10,11 +11,15 @@ export interface EventSink {
 }
 
 /** Gives a function that takes the chunks of a `text/event-stream`. */
-export function readEvents(sink: Partial<EventSink>, onTooLarge: () => void): (chunk: Buffer) => void {
+export function readEvents(sink: Partial<EventSink>, flow: Pausable, onTooLarge: () => void): (chunk: Buffer) => void {
   const decoder = new StringDecoder();
+  const pace = new Pace(flow);
   const parser = createParser({
     maxBufferSize: MAX_UPSTREAM_BYTES,
-    onEvent: (event) => sink.event?.(event),
+    onEvent: (event) => {
+      pace.spend();
+      sink.event?.(event);
+    },
     onRetry: (ms) => sink.retry?.(ms),
     onError: ({ type }) => type === 'max-buffer-size-exceeded' && onTooLarge(),
   });

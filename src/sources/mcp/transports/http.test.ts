@@ -163,11 +163,36 @@ describe('Streamable HTTP', () => {
     expect(requests.map(({ headers }) => headers.authorization)).toEqual(['Bearer 0', 'Bearer 1']);
   });
 
-  test('follows a redirect on its own origin', async () => {
-    const { until } = await ask(({ url }, response) =>
-      url === '/mcp' ? response.writeHead(307, { location: '/mcp/' }).end() : response.end(ANSWER),
+  test('follows five redirects on its own origin, and no more', async () => {
+    const after = (redirects) =>
+      ask((_, response, count) =>
+        count <= redirects ? response.writeHead(307, { location: `/${count}` }).end() : response.end(ANSWER),
+      );
+    expect(await (await after(5)).until('messages')).toEqual(ANSWERED);
+    expect(await (await after(6)).until('failures')).toMatchObject([{ message: expect.stringContaining('circle') }]);
+  });
+
+  test('tries three times to resume a reply', async () => {
+    const after = (failures) =>
+      ask((_, response, count) => {
+        response.writeHead(200, STREAM);
+        response.end(count === 1 ? 'id: a\nretry: 10\ndata:\n\n' : count > failures + 1 ? `data: ${ANSWER}\n\n` : '');
+      });
+    const [resumed, lost] = await Promise.all([after(2), after(3)]);
+    expect(await resumed.until('messages')).toEqual(ANSWERED);
+    expect(await lost.until('failures')).toMatchObject([{ id: 1 }]);
+  });
+
+  test('rests in a flood of notifications, and loses none, nor the answer', async () => {
+    const flood = 'data: {"jsonrpc":"2.0","method":"news"}\n\n'.repeat(6000);
+    const pauses = vi.spyOn(globalThis, 'setTimeout');
+    vi.useFakeTimers({ toFake: ['performance'] });
+    onTestFinished(() => void vi.useRealTimers().restoreAllMocks());
+    const { until } = await ask((_, response) =>
+      response.writeHead(200, { ...STREAM, connection: 'close' }).end(`${flood}data: ${ANSWER}\n\n`),
     );
-    expect(await until('messages')).toEqual(ANSWERED);
+    expect((await until('messages', 6001)).at(-1)).toEqual(ANSWERED[0]);
+    expect(pauses).toHaveBeenCalledWith(expect.any(Function), 50);
   });
 
   test('sends nothing to another origin', async () => {

@@ -1,6 +1,8 @@
 import { messageOf } from '../../../core/errors.js';
 import { type JsonObject, stringifyJson } from '../../../core/json.js';
-import type { HttpLink, Receiver, Stoppable } from './http-link.js';
+import type { Headers } from '../transport.js';
+import type { Receiver, Stoppable } from './exchange.js';
+import type { HttpLink } from './http-link.js';
 import { requestIdOf } from './messages.js';
 
 const ACKNOWLEDGE_MS = 10_000;
@@ -12,12 +14,7 @@ export class Outbox {
 
   constructor(private readonly link: HttpLink) {}
 
-  post(
-    message: JsonObject,
-    extra: Readonly<Record<string, string>> | undefined,
-    receiver: Receiver,
-    url?: URL,
-  ): Stoppable {
+  post(message: JsonObject, extra: Headers | undefined, receiver: Receiver, url?: URL): Stoppable {
     let body: string;
     try {
       body = stringifyJson(message);

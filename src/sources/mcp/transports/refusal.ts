@@ -1,10 +1,11 @@
 import { STATUS_CODES } from 'node:http';
 import { isObject, type JsonObject } from '../../../core/json.js';
 import type { ServiceResponse } from '../../../platform/http-client/types.js';
+import { METHOD_NOT_FOUND } from '../../../platform/mcp-protocol.js';
 import type { TransportEvents, TransportFailure } from '../transport.js';
 import { messagesIn } from './event-stream.js';
 
-const METHOD_NOT_FOUND = -32601;
+export const SESSION_EXPIRED = 'Its session has expired.';
 const NAMES_LOST_SESSION =
   /(?:no valid|invalid|unknown|expired) session|session (?:id )?(?:not found|expired)|not initialized/i;
 

@@ -1,9 +1,10 @@
 import type { EventSourceMessage } from 'eventsource-parser';
 import type { JsonObject } from '../../../core/json.js';
 import type { ServiceResponse } from '../../../platform/http-client/types.js';
-import type { TransportFailure } from '../transport.js';
+import type { Headers, TransportFailure } from '../transport.js';
 import { messagesOf } from './event-stream.js';
-import type { HttpLink, Receiver, Stoppable } from './http-link.js';
+import type { Receiver, Stoppable } from './exchange.js';
+import type { HttpLink } from './http-link.js';
 
 const MIN_RETRY_MS = 100;
 const MAX_RETRY_MS = 30_000;
@@ -19,7 +20,7 @@ export abstract class ResumableStream implements Receiver, Stoppable {
 
   constructor(
     private readonly link: HttpLink,
-    private readonly headers: Readonly<Record<string, string>>,
+    private readonly headers: Headers,
   ) {}
 
   abstract ended(response: ServiceResponse): void;

@@ -1,13 +1,13 @@
 import type { EventSourceMessage } from 'eventsource-parser';
 import type { JsonObject } from '../../../core/json.js';
 import type { ServiceResponse } from '../../../platform/http-client/types.js';
-import type { Transport, TransportEvents } from '../transport.js';
+import type { Headers, Transport, TransportEvents } from '../transport.js';
 import { messagesOf } from './event-stream.js';
-import { HttpLink, type Stoppable } from './http-link.js';
+import type { Receiver, Stoppable } from './exchange.js';
+import { HttpLink, type HttpTarget } from './http-link.js';
 import { requestIdOf } from './messages.js';
 import { Outbox, UNHEARD } from './outbox.js';
 import { failureOf, isAccepted, reportRefusal, saysSessionExpired } from './refusal.js';
-import type { HttpTarget } from './target.js';
 
 const ENDPOINT_MS = 30_000;
 
@@ -40,13 +40,13 @@ class SseTransport implements Transport {
     );
   }
 
-  send(message: JsonObject, headers?: Readonly<Record<string, string>>): void {
+  send(message: JsonObject, headers?: Headers): void {
     if (!this.#endpoint && !this.#closing) {
       this.#early.push(() => this.send(message, headers));
       return;
     }
     const id = requestIdOf(message);
-    const receiver: typeof UNHEARD =
+    const receiver: Receiver =
       id === undefined
         ? UNHEARD
         : {

@@ -1,0 +1,84 @@
+import type { Call } from '../../core/call.js';
+import { messageOf } from '../../core/errors.js';
+import type { JsonObject } from '../../core/json.js';
+import type { Logger } from '../../core/logger.js';
+import type { LogLevel } from '../../core/mcp-types.js';
+import { ownerOf } from '../../core/principal.js';
+import { INTERNAL_ERROR, METHOD_NOT_FOUND } from '../../platform/mcp-protocol.js';
+import type { InFlight } from './in-flight.js';
+import { ask, QUESTION_KINDS } from './questions.js';
+
+/** A server may go on with a cancelled call for a moment, and what it says then is not for the next caller. */
+const CANCELLED_LINGERS_MS = 2000;
+const MAX_OPEN_QUESTIONS = 1000;
+
+const AMBIGUOUS =
+  'Several callers have calls running on this connection, so the gateway cannot tell whose question this is. ' +
+  'Set `isolation: caller` for this server, and give each caller a key of their own.';
+
+/**
+ * Finds the caller for a log line or an older-era question, which may come with no word of the call that caused it.
+ * `during` is the id of that call's request, where the transport knows it.
+ */
+export class Audience {
+  readonly #lingering = new Set<Call>();
+  #openQuestions = 0;
+  #hasWarned = false;
+
+  constructor(
+    private readonly requests: InFlight<{ readonly call: Call | undefined }>,
+    private readonly logger: Logger,
+  ) {}
+
+  linger(cancelled: Call): void {
+    this.#lingering.add(cancelled);
+    setTimeout(() => this.#lingering.delete(cancelled), CANCELLED_LINGERS_MS).unref();
+  }
+
+  log({ level, data, logger }: JsonObject, during: number | undefined): void {
+    const calls = this.#callsBehind(during);
+    const call = calls?.find(({ logLevel }) => logLevel) ?? calls?.[0];
+    call?.log(level as LogLevel, data, logger as string | undefined);
+  }
+
+  /** The `result` or `error` for a server's request. */
+  async answer(request: JsonObject, during: number | undefined): Promise<JsonObject> {
+    if (request.method === 'ping') return { result: {} };
+    const kind = QUESTION_KINDS.get(request.method);
+    if (!kind || kind === 'roots') return { error: { code: METHOD_NOT_FOUND, message: 'Method not found' } };
+
+    this.#openQuestions++;
+    try {
+      if (this.#openQuestions > MAX_OPEN_QUESTIONS) throw new Error('Too many questions are waiting for an answer.');
+      const calls = this.#callsBehind(during);
+      if (!calls) {
+        if (!this.#hasWarned) this.logger.warn(`A question was refused. ${AMBIGUOUS}`);
+        this.#hasWarned = true;
+        throw new Error(AMBIGUOUS);
+      }
+      const able = calls.filter(({ capabilities }) => capabilities[kind]);
+      const call = able.findLast(({ hasAsked }) => !hasAsked) ?? able.at(-1) ?? calls[0];
+      if (!call) throw new Error('No call is running, so there is nobody to ask.');
+      return { result: await ask(call, request) };
+    } catch (thrown) {
+      return { error: { code: INTERNAL_ERROR, message: messageOf(thrown) } };
+    } finally {
+      this.#openQuestions--;
+    }
+  }
+
+  /** The running calls that a message may belong to; or `undefined`, where they are not all one caller's. */
+  #callsBehind(during: number | undefined): Call[] | undefined {
+    const requests = during === undefined ? this.requests.values() : [this.requests.get(during)];
+    const calls = requests.flatMap((request) => request?.call ?? []);
+    const [first] = calls;
+    if (during !== undefined || !first) return calls;
+    return [...calls, ...this.#lingering].every((call) => haveOneCaller(call, first)) ? calls : undefined;
+  }
+}
+
+function haveOneCaller(one: Call, other: Call): boolean {
+  if (ownerOf(one.principal) !== ownerOf(other.principal)) return false;
+  // Anonymous callers share a principal. Only a session, whose calls share its capabilities, shows two to be one.
+  return one.principal.via !== 'anonymous' || one.capabilities === other.capabilities;
+}
