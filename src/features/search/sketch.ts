@@ -1,6 +1,7 @@
 import type { Catalogue } from '../../core/catalogue.js';
 import type { Principal } from '../../core/principal.js';
 import type { Tool } from '../../core/tool.js';
+import { spaced } from './ranking/terms.js';
 
 /** About 550 tokens, which every conversation pays. */
 const SKETCH_LENGTH = 1600;
@@ -44,5 +45,5 @@ function commonestWords(source: string, tools: readonly Tool[]): string[] {
 }
 
 function wordsOf(name: string): string[] {
-  return name.split(/[^\p{L}\p{N}]+|(?<=\p{Ll})(?=\p{Lu})/u).map((word) => word.toLowerCase());
+  return spaced(name).toLowerCase().split(' ');
 }

@@ -1,5 +1,6 @@
 import { MessageChannel, type MessagePort, type Worker } from 'node:worker_threads';
 import type { Logger } from '../../../core/logger.js';
+import { failWith, within } from '../../../core/within.js';
 import { startWorker } from '../../../platform/worker.js';
 import type { Embedder } from './embedder.js';
 
@@ -26,10 +27,10 @@ export class LocalEmbedder implements Embedder {
     await loaded;
     const { port1: replies, port2: replyTo } = new MessageChannel();
     worker.postMessage({ texts, replyTo } satisfies Job, [replyTo]);
-    return new Promise<Float32Array[]>((resolve, reject) => {
+    const reply = new Promise<Float32Array[]>((resolve, reject) => {
       replies.once('message', resolve).once('close', () => reject(new Error('The local model stopped.')));
-      setTimeout(() => reject(new Error('The local model took too long.')), timeoutMs).unref();
-    }).finally(() => replies.close());
+    });
+    return within(timeoutMs, reply, failWith('The local model took too long.')).finally(() => replies.close());
   }
 
   async close(): Promise<void> {

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import type { Catalogue } from '../../../core/catalogue.js';
 import { messageOf } from '../../../core/errors.js';
 import { failWith, within } from '../../../core/within.js';
@@ -6,6 +6,7 @@ import type { Embedder } from './embedder.js';
 import { passageOf, toolsOf } from './fields.js';
 import { VectorRepository } from './repository.js';
 import type { SearchHost } from './searcher.js';
+import { mapInSlices } from './slices.js';
 import { dot, toUnitLength } from './vectors.js';
 
 const BATCH = 32;
@@ -46,7 +47,7 @@ export class Meanings {
   /** Each tool's similarity to the query, by position, or nothing while words have to answer alone. */
   async compare(catalogue: Catalogue, query: string): Promise<Float32Array | undefined> {
     if (this.#isClosed || Date.now() < this.#pausedUntil) return undefined;
-    const vectors = catalogue.derive(passagesOf).map(([digest]) => this.#vectors.get(digest));
+    const vectors = (await catalogue.derive(passagesOf)).map(([digest]) => this.#vectors.get(digest));
     if (!vectors.every((vector) => vector !== undefined)) {
       if (!this.#working) void this.prepare(this.#catalogue ?? catalogue);
       return undefined;
@@ -77,7 +78,7 @@ export class Meanings {
     try {
       while (this.#isStale && this.#catalogue && !this.#isClosed) {
         this.#isStale = false;
-        await this.#catchUp(new Map(this.#catalogue.derive(passagesOf)));
+        await this.#catchUp(new Map(await this.#catalogue.derive(passagesOf)));
       }
     } catch (failure) {
       this.#pause(failure);
@@ -122,9 +123,9 @@ export class Meanings {
   }
 }
 
-function passagesOf(catalogue: Catalogue): Passage[] {
-  return catalogue
-    .derive(toolsOf)
-    .map(passageOf)
-    .map((text) => [createHash('sha256').update(text).digest('base64url'), text]);
+function passagesOf(catalogue: Catalogue): Promise<Passage[]> {
+  return mapInSlices(toolsOf(catalogue), (tool): Passage => {
+    const text = passageOf(tool);
+    return [hash('sha256', text, 'base64url'), text];
+  });
 }

@@ -11,7 +11,7 @@ export class VectorRepository {
 
   /** Reading a vector keeps it from being pruned. */
   async read(digests: string[]): Promise<Map<string, Float32Array>> {
-    const rows = await this.store.use((database) =>
+    const rows = await this.store.transact((database) =>
       database
         .updateTable('tool_vectors')
         .set({ used_at: Date.now() })
@@ -30,7 +30,7 @@ export class VectorRepository {
       vector: Buffer.from(buffer, byteOffset, byteLength),
       used_at: Date.now(),
     }));
-    await this.store.use((database) =>
+    await this.store.transact((database) =>
       database
         .insertInto('tool_vectors')
         .values(rows)
@@ -41,7 +41,7 @@ export class VectorRepository {
 
   /** Goes by age, since a tool that is absent now may belong to a source that is still starting. */
   async prune(): Promise<void> {
-    await this.store.use((database) =>
+    await this.store.transact((database) =>
       database
         .deleteFrom('tool_vectors')
         .where('used_at', '<', Date.now() - KEEP_MS)
@@ -50,6 +50,8 @@ export class VectorRepository {
   }
 
   async clear(): Promise<void> {
-    await this.store.use((database) => database.deleteFrom('tool_vectors').where('model', '=', this.model).execute());
+    await this.store.transact((database) =>
+      database.deleteFrom('tool_vectors').where('model', '=', this.model).execute(),
+    );
   }
 }

@@ -17,8 +17,9 @@ const tools = Object.entries({
   it: { description: 'Helpdesk.' },
 }).map(([name, fields]) => echoTool(name, fields));
 const catalogue = catalogueOf(tools);
-const find = (query, mayShow = () => true, within = catalogue) =>
-  new Searcher().search(within, query, mayShow, 5).map(({ name }) => name);
+const find = async (query, mayShow = () => true, within = catalogue) =>
+  (await new Searcher().search(within, query, mayShow, 5)).map(({ name }) => name);
+const withBill = (description) => catalogueOf([echoTool('bill', { description })]);
 
 test.each([
   ['pull request', 'listPullRequests'],
@@ -39,31 +40,52 @@ test.each([
   ['overseas', 'ship'],
   [' ship ', 'ship'],
   ['it', 'it'],
-])('%j finds %s first', (query, name) => {
-  expect(find(query)[0]).toBe(name);
+])('%j finds %s first', async (query, name) => {
+  expect((await find(query))[0]).toBe(name);
 });
 
-test.each(['', 'of the', 'zebra', 'string object', '__proto__'])('%j finds nothing', (query) => {
-  expect(find(query)).toEqual([]);
+test.each(['', 'of the', 'zebra', 'string object', '__proto__'])('%j finds nothing', async (query) => {
+  expect(await find(query)).toEqual([]);
 });
 
-test('a hidden tool is not found, even by its name', () => {
-  expect(find('ship', ({ name }) => name !== 'ship')).toEqual(['ship_ship']);
+test('a hidden tool is not found, even by its name', async () => {
+  expect(await find('ship', ({ name }) => name !== 'ship')).toEqual(['ship_ship']);
 });
 
-test('the index follows the catalogue', () => {
+test('the index follows the catalogue', async () => {
   const changing = catalogueOf(tools);
-  expect(find('zebra', undefined, changing)).toEqual([]);
+  expect(await find('zebra', undefined, changing)).toEqual([]);
   changing.add(echoTool('count_zebras'), 'code');
-  expect(find('zebra', undefined, changing)).toEqual(['count_zebras']);
+  expect(await find('zebra', undefined, changing)).toEqual(['count_zebras']);
 });
 
-test('a tool of any name and description is found by that name', () => {
+test('other work goes on while a large catalogue is indexed, and may change it', async () => {
+  const large = catalogueOf(Array.from({ length: 2000 }, (_, n) => echoTool(`t${n}`, { description: `Shelf w${n}.` })));
+  const found = find('w1999', undefined, large);
+  setImmediate(() => large.remove('tools', 't0'));
+  expect((await found)[0]).toBe('t1999');
+  expect(large.tools.size).toBe(1999);
+});
+
+test.each([
+  ['a query', 1000, (filler) => find(`${filler}plumbing`)],
+  ['a description', 4000, (filler) => find('plumbing', undefined, withBill(`${filler}plumbing`))],
+])('%s is read up to its limit', async (_, limit, search) => {
+  expect(await search('.'.repeat(limit - 8))).toEqual(['bill']);
+  expect(await search('.'.repeat(limit))).toEqual([]);
+});
+
+test('a word is read up to 64 characters', async () => {
+  const findWord = (word) => find(word, undefined, withBill(word));
+  expect([await findWord('x'.repeat(64)), await findWord('x'.repeat(65))]).toEqual([['bill'], []]);
+});
+
+test('a tool of any name and description is found by that name', async () => {
   const text = fc.string({ unit: 'grapheme' });
-  fc.assert(
-    fc.property(text, text, (middle, description) => {
+  await fc.assert(
+    fc.asyncProperty(text, text, async (middle, description) => {
       const name = `<${middle}>`;
-      expect(find(name, undefined, catalogueOf([...tools, echoTool(name, { description })]))[0]).toBe(name);
+      expect((await find(name, undefined, catalogueOf([...tools, echoTool(name, { description })])))[0]).toBe(name);
     }),
   );
 });

@@ -1,5 +1,4 @@
 import type { Catalogue } from '../../../core/catalogue.js';
-import type { Awaitable } from '../../../core/definitions.js';
 import type { Logger } from '../../../core/logger.js';
 import type { Redactor } from '../../../core/redactor.js';
 import type { Tool } from '../../../core/tool.js';
@@ -35,18 +34,17 @@ export class Searcher {
     await (await this.#meanings)?.prepare(catalogue);
   }
 
-  search(catalogue: Catalogue, query: string, mayShow: (tool: Tool) => boolean, limit: number): Awaitable<Tool[]> {
+  async search(catalogue: Catalogue, query: string, mayShow: (tool: Tool) => boolean, limit: number): Promise<Tool[]> {
     const text = clipped(query.trim());
     if (!text) return [];
-    const tools = catalogue.derive(toolsOf);
-    const words = catalogue.derive(indexWords).score(text);
+    const meanings = await this.#meanings;
+    // All three start in one tick, so they see the same tools even if the catalogue changes meanwhile.
     const named = catalogue.findTool(text);
-    const rank = (similarities?: Float32Array): Tool[] => {
-      const scores = similarities ? blend(words, similarities) : words;
-      if (named) scores[tools.indexOf(named)] = Infinity;
-      return best(tools, scores, mayShow, limit);
-    };
-    return this.#meanings?.then((meanings) => meanings.compare(catalogue, text)).then(rank) ?? rank();
+    const [index, similarities] = await Promise.all([catalogue.derive(indexWords), meanings?.compare(catalogue, text)]);
+    const words = index.score(text);
+    const scores = similarities ? blend(words, similarities) : words;
+    if (named) scores[index.tools.indexOf(named)] = Infinity;
+    return best(index.tools, scores, mayShow, limit);
   }
 
   async close(): Promise<void> {
@@ -54,7 +52,7 @@ export class Searcher {
   }
 }
 
-const indexWords = (catalogue: Catalogue): WordIndex => new WordIndex(catalogue.derive(toolsOf));
+const indexWords = (catalogue: Catalogue): Promise<WordIndex> => WordIndex.of(toolsOf(catalogue));
 
 async function openMeanings(settings: NonNullable<SearchSettings['embeddings']>, host: SearchHost): Promise<Meanings> {
   const { Meanings } = await import('./meanings.js');
