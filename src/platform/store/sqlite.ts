@@ -10,6 +10,8 @@ import type { Engine } from './store.js';
 import type { Tables } from './tables.js';
 
 const LOCK_WAIT_MS = 10_000;
+/** SQLite waits by blocking the thread, so this is only for the brief locks that a read can meet. */
+const BLOCKING_WAIT = 'pragma busy_timeout = 2000';
 const MAX_PREPARED = 200;
 
 export async function openSqlite(file: string): Promise<Engine> {
@@ -20,8 +22,8 @@ export async function openSqlite(file: string): Promise<Engine> {
   }
   const connection = new Libsql(file);
   try {
-    await whenFree(async () => connection.exec('pragma auto_vacuum = full; pragma journal_mode = wal'));
-    connection.exec('pragma foreign_keys = on; pragma journal_size_limit = 8388608; pragma busy_timeout = 2000');
+    await whenFree(() => connection.exec('pragma auto_vacuum = full; pragma journal_mode = wal'));
+    connection.exec(`pragma foreign_keys = on; pragma journal_size_limit = 8388608; ${BLOCKING_WAIT}`);
   } catch (failure) {
     connection.close();
     throw failure;
@@ -43,7 +45,9 @@ export async function openSqlite(file: string): Promise<Engine> {
     exclusively: (work) =>
       database.connection().execute(async (held) => {
         // A plain `begin` fails at its first write if another process has written since.
-        await whenFree(() => sql`begin immediate`.execute(held));
+        await whenFree(() => connection.exec('pragma busy_timeout = 0; begin immediate')).finally(() =>
+          connection.exec(BLOCKING_WAIT),
+        );
         try {
           const value = await work(held);
           await sql`commit`.execute(held);
@@ -70,10 +74,10 @@ function adapt(statement: Libsql.Statement<unknown[]>): SqliteStatement {
   };
 }
 
-async function whenFree(attempt: () => Promise<unknown>): Promise<void> {
+async function whenFree(attempt: () => unknown): Promise<void> {
   for (const giveUpAt = Date.now() + LOCK_WAIT_MS; ; await sleep(5 + Math.random() * 20)) {
     try {
-      return void (await attempt());
+      return void attempt();
     } catch (failure) {
       if (!/^SQLITE_(BUSY|LOCKED)/.test((failure as { code?: string }).code ?? '') || Date.now() > giveUpAt)
         throw failure;

@@ -1,6 +1,8 @@
 import { writeFileSync } from 'node:fs';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { sql } from 'kysely';
-import { expect, onTestFinished, test } from 'vitest';
+import Libsql from 'libsql';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { makeProject } from '../../../test/support/cli.js';
 import { ResultRepository } from '../../features/results/repository.js';
 import { DEFAULT_RESULT_SETTINGS } from '../../features/results/settings.js';
@@ -23,6 +25,28 @@ test('a full disk is an error, leaves no part of the result, and passes', async 
   expect(await countResults(store)).toBe(0);
   await results.save('one', 'text/plain', Buffer.alloc(1e5));
   expect(await countResults(store)).toBe(1);
+});
+
+test('a write waits 10 s for another process, and holds up nothing meanwhile', async () => {
+  const file = `${makeProject()}/db`;
+  const store = storeAt(file);
+  await countResults(store);
+  const other = new Libsql(file);
+  onTestFinished(() => other.close());
+  other.exec('begin immediate');
+  const write = () => store.transact(async () => 'written');
+  vi.useFakeTimers({ toFake: ['Date'] });
+  onTestFinished(() => vi.useRealTimers());
+
+  const late = write();
+  await nextTurn();
+  vi.advanceTimersByTime(10_001);
+  await expect(late).rejects.toThrow('locked');
+  const inTime = write();
+  await nextTurn();
+  vi.advanceTimersByTime(9999);
+  other.exec('commit');
+  expect(await inTime).toBe('written');
 });
 
 test('a store from a later release is refused, and so is a file that is no store', async () => {
