@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { eventually } from './support/cli.js';
-import { rpc, startGateway } from './support/gateway.js';
+import { post, rpc, startGateway } from './support/gateway.js';
 
 const tool = (name, result = { success: true, data: 1 }) => ({ name, description: 'A tool.', handler: () => result });
 const as = (key) => ({ authorization: `Bearer ${key}` });
@@ -16,13 +16,17 @@ test('labels hold nothing that a caller or a tool makes up', async () => {
   expect(text).not.toMatch(/made-up|E_4711/);
 });
 
-test('a caller sees only what it may use', async () => {
+test('a caller sees only what it may use, and a scraper sees all but may use nothing', async () => {
   const { url } = await startGateway([tool('read'), tool('wipe')], {
     audit: false,
     mcpServers: { payroll: { command: 'no-such-program' } },
     auth: {
-      keys: { ada: { key: 'ada-key', role: 'reader' }, root: { key: 'root-key', role: 'admin' } },
-      roles: { reader: { allow: ['read'] } },
+      keys: {
+        ada: { key: 'ada-key', role: 'reader' },
+        root: { key: 'root-key', role: 'admin' },
+        prometheus: { key: 'scrape-key', role: 'scraper' },
+      },
+      roles: { reader: { allow: ['read'] }, scraper: { metrics: true } },
     },
   });
   for (const name of ['read', 'wipe']) await rpc(url, 'tools/call', { name }, as('ada-key'));
@@ -30,7 +34,10 @@ test('a caller sees only what it may use', async () => {
   const own = await scrape(url, as('ada-key'));
   expect(own).toContain('tool="read",outcome="OK"} 1');
   expect(own).not.toMatch(/wipe|payroll|process_|FORBIDDEN/);
-  const all = await scrape(url, as('root-key'));
+  expect(await scrape(url, as('root-key'))).toMatch(/wipe.*payroll.*process_/s);
+  expect((await post(`${url}/v1/tools/read`, {}, as('scrape-key'))).status).toBe(404);
+  expect((await fetch(`${url}/console/api/calls`, { headers: as('scrape-key') })).status).toBe(403);
+  const all = await scrape(url, as('scrape-key'));
   expect(all).toContain('tool="wipe",outcome="FORBIDDEN"} 1');
   expect(all).toContain('toolyard_refused_requests_total{outcome="UNAUTHENTICATED"} 1');
   expect(all).toContain('toolyard_source_up{source="payroll"} 0');

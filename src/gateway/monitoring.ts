@@ -65,18 +65,21 @@ export class Monitoring {
     return this.inventory.offersTo(LOCAL).some(([, { problem }]) => problem !== undefined);
   }
 
-  /** Figures that span tools could tell of ones that the caller may not use, so they are for admins. */
+  /** Figures that span tools could tell of ones that the caller may not use, so they need `admin` or `metrics`. */
   metricsFor(principal: Principal): string {
     const { inventory } = this;
-    const seesAll = typeof this.settings().auth !== 'object' || principal.roles.includes(ADMIN);
+    const { auth } = this.settings();
+    const hasRoles = typeof auth === 'object';
+    const isScraper = hasRoles && principal.roles.some((role) => role === ADMIN || auth.roles[role]?.metrics);
+    const [seesAll, viewer] = [isScraper || !hasRoles, isScraper ? LOCAL : principal];
     const isShown = ({ source, tool: name }: CallLabels): boolean => {
       if (!name) return seesAll;
       const merged = inventory.catalogue.tools.get(name);
       const tool = merged?.source === source ? merged : inventory.catalogueFor(source).tools.get(name);
-      return tool !== undefined && mayUse(principal, tool);
+      return tool !== undefined && mayUse(viewer, tool);
     };
     const sources = inventory
-      .offersTo(principal)
+      .offersTo(viewer)
       .map(([source, { problem, starting }]) => ({ labels: { source }, value: problem || starting ? 0 : 1 }));
     return [
       this.#calls.text(isShown),

@@ -12,6 +12,7 @@ const role = section({
   readOnly: z.boolean().optional().describe('Allows only tools that are marked read-only.'),
   rateLimit: z.int().positive().optional().describe('Calls a minute, for each caller.'),
   concurrency: z.int().positive().optional().describe('Calls at once, for each caller.'),
+  metrics: z.boolean().optional().describe('Shows all of `/metrics`. It allows no tool.'),
 });
 
 export const roleSettings = z
