@@ -44,7 +44,7 @@ async function send(
 }
 
 export async function api<Data>(path: string, options: Options = {}): Promise<Data> {
-  return (await (await send(path, options)).json()).data;
+  return parse<{ data: Data }>(await (await send(path, options)).text()).data;
 }
 
 /** A run's events as they come. Aborting the signal cancels the call. */

@@ -1,3 +1,4 @@
+import { shellQuote } from '../src/platform/shell';
 import { stringify } from './json';
 import type { Overview } from './types';
 
@@ -7,7 +8,6 @@ export const clock = (at: number): string => new Date(at).toLocaleTimeString('en
 export const pretty = (value: unknown): string => stringify(value, 2);
 export const asText = (value: unknown): string => (typeof value === 'string' ? value : stringify(value));
 export const toolLink = (name: string): string => `#/tools?${new URLSearchParams({ name })}`;
-export const shellQuote = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
 
 export function duration(ms: number): string {
   return ms >= 1000 ? `${(ms / 1000).toFixed(2)} s` : `${Number(ms.toPrecision(ms < 1 ? 2 : 3))} ms`;

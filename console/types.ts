@@ -3,11 +3,13 @@ import type { Failure } from '../src/surfaces/admin/console-api';
 
 export type {
   CallSummary as Call,
-  LogLine,
+  Calls,
   Overview,
   Second,
+  Session,
+  SourceLogLines,
   SourceState as Source,
-  ToolSummary,
+  Tools,
 } from '../src/surfaces/admin/console-api';
 
 export interface Schema {

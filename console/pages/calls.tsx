@@ -2,7 +2,7 @@ import { useRef, useState } from 'preact/hooks';
 import { api } from '../api';
 import { clock, duration, plural, toolLink } from '../format';
 import { useLoad } from '../hooks';
-import type { Call } from '../types';
+import type { Call, Calls } from '../types';
 import { Empty, Pending, Search, Switch, Table } from '../ui/parts';
 
 const KEPT = 2000;
@@ -14,14 +14,10 @@ function useCalls() {
   return useLoad(
     'calls',
     async () => {
-      const { calls, last } = await api<{ calls: Call[]; last: number }>(`calls?after=${seen.last}`);
+      const { calls, last } = await api<Calls>(`calls?after=${seen.last}`);
       // A restarted gateway counts from the start again.
-      if (last < seen.last) Object.assign(seen, { last: 0, calls: [] });
-      else
-        Object.assign(seen, {
-          last,
-          calls: [...calls.toSorted((a, b) => b.seq - a.seq), ...seen.calls].slice(0, KEPT),
-        });
+      const earlier = last < seen.last ? [] : seen.calls;
+      Object.assign(seen, { last, calls: [...calls.toReversed(), ...earlier].slice(0, KEPT) });
       return seen.calls;
     },
     1000,

@@ -1,4 +1,5 @@
-import { curl, pretty, shellQuote } from '../format';
+import { shellQuote } from '../../src/platform/shell';
+import { curl, pretty } from '../format';
 import type { Overview } from '../types';
 import { Code, Copy } from '../ui/parts';
 

@@ -2,7 +2,7 @@ import { useState } from 'preact/hooks';
 import { api } from '../api';
 import { clock, count, duration, plural } from '../format';
 import { useApi } from '../hooks';
-import type { LogLine, Overview, Second, Source } from '../types';
+import type { Overview, Second, Source, SourceLogLines } from '../types';
 import { Chart } from '../ui/chart';
 import { Code, Empty, Pending, Problem } from '../ui/parts';
 
@@ -54,7 +54,7 @@ function Charts({ series }: { series: Second[] }) {
 }
 
 function SourceLog({ path }: { path: string }) {
-  const log = useApi<{ lines: LogLine[] }>(`${path}/log`, 1000);
+  const log = useApi<SourceLogLines>(`${path}/log`, 1000);
   const text = log.data?.lines
     .map(({ at, level, message }) => `${clock(at)}  ${level.padEnd(5)}  ${message}`)
     .join('\n');

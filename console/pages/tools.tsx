@@ -3,7 +3,7 @@ import { api } from '../api';
 import { plural, toolLink } from '../format';
 import { useApi, useLoad } from '../hooks';
 import { Runner } from '../tool/runner';
-import type { Overview, Tool, ToolSummary } from '../types';
+import type { Overview, Tool, Tools } from '../types';
 import { Empty, Pending, Search } from '../ui/parts';
 
 const PAGE = 100;
@@ -25,9 +25,7 @@ function ToolDetail({ name, gateway }: { name: string; gateway: Overview }) {
 export function ToolsPage({ gateway, selected }: { gateway: Overview; selected: string | null }) {
   const [query, setQuery] = useState('');
   const [shown, setShown] = useState(PAGE);
-  const found = useLoad(`${gateway.tools} ${query}`, () =>
-    api<{ tools: ToolSummary[] }>(`tools?q=${encodeURIComponent(query.trim())}`),
-  );
+  const found = useLoad(`${gateway.tools} ${query}`, () => api<Tools>(`tools?q=${encodeURIComponent(query.trim())}`));
   const tools = found.data?.tools ?? [];
   return (
     <>
