@@ -37,7 +37,8 @@ services:
 
   redis:
     image: redis:8
-    command: [redis-server, --save, "", --maxmemory, 512mb, --requirepass, "${REDIS_PASSWORD}"]
+    command:
+      [redis-server, --save, "", --maxmemory, 512mb, --maxmemory-policy, volatile-lru, --requirepass, "${REDIS_PASSWORD}"]
     restart: unless-stopped
 
 volumes:

@@ -10,7 +10,7 @@ import { startPostgres } from './support/databases.js';
 import { post, rpc } from './support/gateway.js';
 import { FIRST, modernRequest, openSession, openStream, SECOND, send, TWO_KEYS } from './support/mcp-wire.js';
 import { requireProgram } from './support/programs.js';
-import { startNginx, startRedis } from './support/replicas.js';
+import { overhear, startNginx, startRedis } from './support/replicas.js';
 
 vi.setConfig({ testTimeout: 90_000 });
 
@@ -46,8 +46,9 @@ test('they pass the conformance suite in both eras', async (context) => {
   for (const era of ERAS) await expectConformance(conformance, `${url}/mcp`, era);
 });
 
-test('they share one limit, one cache and large results, each for its caller', async (context) => {
-  const { url, replicas } = await startReplicas(context);
+test('they share one limit, one cache and large results, each for its caller and unread by Redis', async (context) => {
+  const { url, replicas, redis } = await startReplicas(context);
+  const overheard = await overhear(redis);
   const answers = await inTurn(8, () => overRest(url, 'limited'));
   expect(answers.map(({ status }) => status)).toEqual([200, 200, 200, 200, 200, 429, 429, 429]);
   expect(new Set(answers.slice(0, 5).map(({ body }) => body.data)).size).toBe(2);
@@ -61,6 +62,11 @@ test('they share one limit, one cache and large results, each for its caller', a
   const { body } = await call(one, 'echo', FIRST, { text: 'x'.repeat(1e5) });
   const { uri } = body.result.content.find(({ type }) => type === 'resource_link');
   expect(await (await fetch(uri.replace(one, other))).json()).toEqual({ text: 'x'.repeat(1e5) });
+
+  await call(other, 'echo', await openSession(one, FIRST), { note: 'private' });
+  const commands = await overheard();
+  expect(commands).toMatch(/set \S+cache.*publish/s);
+  for (const text of ['first-key', 'private', kept]) expect(commands).not.toContain(text);
 });
 
 test('a session and a parked call are reached through the other replica, by their caller only', async (context) => {
@@ -79,21 +85,18 @@ test('a session and a parked call are reached through the other replica, by thei
   expect(textOf(await send(other.url, resumed, FIRST))).toBe(String(owner.child.pid));
   expect((await send(other.url, resumed, FIRST)).body.error.message).toContain('has expired');
 
-  // A forwarded stream doesn't hold up a shutdown.
-  const ended = (await openStream(other.url, { headers: session })).ended.catch(() => {});
-  other.child.kill('SIGTERM');
-  expect(await other.exited).toBe(0);
-  await ended;
-});
-
-test('a forwarded call fails, and does not hang, when its owner freezes', async (context) => {
-  const [owner, other] = (await startReplicas(context)).replicas;
-  const session = await openSession(owner.url, FIRST);
+  // A forwarded call fails, and does not hang, when its owner freezes.
   owner.child.kill('SIGSTOP');
   const { status, text } = await call(other.url, 'pid', session);
   expect([status, text]).toEqual([503, expect.stringContaining('may have run')]);
   owner.child.kill('SIGCONT');
   expect(textOf(await call(other.url, 'pid', session))).toBe(String(owner.child.pid));
+
+  // A forwarded stream doesn't hold up a shutdown.
+  const ended = (await openStream(other.url, { headers: session })).ended.catch(() => {});
+  other.child.kill('SIGTERM');
+  expect(await other.exited).toBe(0);
+  await ended;
 });
 
 test("the Compose file's configuration serves", async (context) => {

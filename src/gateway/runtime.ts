@@ -99,15 +99,17 @@ export class Runtime {
 
   async #adopt({ document, settings, disabled, secrets }: Configuration, changed?: readonly string[]): Promise<void> {
     this.doorkeeper.vet(settings);
-    if (settings.redis && !this.#storage) {
-      this.sharing = await (await import('./sharing.js')).openSharing(settings.redis, this.log, () => this.settings);
-    }
+    const isFirst = !this.#storage;
     this.#storage ??= new Storage(
       settings.store,
       document.directory,
       () => this.settings,
       this.doorkeeper.authenticator,
     );
+    if (settings.redis && isFirst) {
+      const { openSharing } = await import('./sharing.js');
+      this.sharing = await openSharing(settings.redis, this.#storage.store, this.log, () => this.settings);
+    }
     const plans = planSources(
       settings,
       this.registry.inventory,

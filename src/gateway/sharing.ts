@@ -7,6 +7,8 @@ import { redisCache } from '../platform/replicas/cache.js';
 import { Forwarder } from '../platform/replicas/forwarder.js';
 import { RedisLimiter } from '../platform/replicas/limiter.js';
 import { RedisLink } from '../platform/replicas/redis.js';
+import { Seal } from '../platform/replicas/seal.js';
+import type { Store } from '../platform/store/store.js';
 import { type Settings, SOURCE_KEYS } from './settings.js';
 
 export interface Sharing {
@@ -17,17 +19,20 @@ export interface Sharing {
   close(): Promise<void>;
 }
 
-export async function openSharing(url: string, log: Logger, current: () => Settings): Promise<Sharing> {
-  const redis = await RedisLink.open(url, log);
+export async function openSharing(url: string, store: Store, log: Logger, current: () => Settings): Promise<Sharing> {
+  const [redis, seal] = await Promise.all([RedisLink.open(url, log), Seal.from(store, log)]);
   const isolatesCallers = (): boolean =>
     Object.values(current().mcpServers).some(({ isolation }) => isolation === 'caller');
   return {
     limiter: new RedisLimiter(redis),
     cacheFor(settings) {
       const sources = [...SOURCE_KEYS, 'tools', 'chat'].map((key) => settings[key as keyof Settings]);
-      return redisCache(redis, hash('sha256', JSON.stringify(sources), 'base64'));
+      return redisCache(redis, seal, hash('sha256', JSON.stringify(sources), 'base64'));
     },
-    openForwarder: () => Forwarder.open(redis, isolatesCallers),
-    close: () => redis.close(),
+    openForwarder: () => Forwarder.open(redis, seal, isolatesCallers),
+    close() {
+      seal.close();
+      return redis.close();
+    },
   };
 }

@@ -1,5 +1,7 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
+import { Redis } from 'ioredis';
+import { expect, onTestFinished } from 'vitest';
 import { eventually, makeProject, start } from './cli.js';
 import { freePort } from './ports.js';
 import { requireProgram } from './programs.js';
@@ -28,6 +30,20 @@ export async function startRedis(context) {
   };
   await redis.start();
   return redis;
+}
+
+/** Gives a function for all the commands that this Redis has had since. */
+export async function overhear({ url }) {
+  const client = new Redis(url);
+  const monitor = await client.monitor();
+  onTestFinished(() => [client, monitor].map((each) => each.disconnect()));
+  const commands = [];
+  monitor.on('monitor', (_time, words) => commands.push(words.join(' ')));
+  return async () => {
+    await client.echo('so far');
+    await eventually(() => expect(commands).toContain('echo so far'));
+    return commands.join('\n');
+  };
 }
 
 /** A real nginx that takes these gateways in turn. Gives its URL. */

@@ -1,4 +1,4 @@
-import { createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
+import { createHmac, timingSafeEqual } from 'node:crypto';
 import { pathToFileURL } from 'node:url';
 import type { Call } from '../../core/call.js';
 import type { Download, Link } from '../../core/download.js';
@@ -7,6 +7,7 @@ import type { Principal } from '../../core/principal.js';
 import type { Authenticator } from '../auth/authenticator.js';
 import type { Key } from '../auth/key-ring.js';
 import { shellQuote } from '../shell.js';
+import { sharedSecret } from '../store/shared-secret.js';
 import type { Store } from '../store/store.js';
 import type { LocalCopies } from './local-copies.js';
 
@@ -71,17 +72,7 @@ export class Links {
   }
 
   async #seal(path: string, claim: string): Promise<string> {
-    this.#key ??= await this.store.transact(async (database) => {
-      const fresh = { name: 'links', key: randomBytes(32).toString('base64') };
-      await database
-        .insertInto('signing_keys')
-        .values(fresh)
-        .onConflict((conflict) => conflict.doNothing())
-        .execute();
-      return (
-        await database.selectFrom('signing_keys').select('key').where('name', '=', 'links').executeTakeFirstOrThrow()
-      ).key;
-    });
+    this.#key ??= await sharedSecret(this.store, 'links');
     return createHmac('sha256', this.#key).update(`${claim}\n${path}`).digest('base64url');
   }
 }

@@ -1,11 +1,18 @@
 import type { SharedCache } from '../../core/call-cache.js';
 import type { RedisLink } from './redis.js';
+import type { Seal } from './seal.js';
 
 /** While Redis is down, nothing is found and nothing is kept. */
-export function redisCache({ client, prefix }: RedisLink, namespace: string): SharedCache {
-  const start = `${prefix}cache:${namespace}:`;
+export function redisCache(redis: RedisLink, seal: Seal, namespace: string): SharedCache {
+  const start = `${redis.prefix}cache:${namespace}:`;
   return {
-    get: (key) => client.get(start + key).catch(() => null),
-    set: (key, text, ttlMs) => client.set(start + key, text, 'PX', Math.ceil(ttlMs)).catch(() => {}),
+    async get(key) {
+      const sealed = await redis.client.getBuffer(start + key).catch(() => null);
+      return (sealed && seal.open(start + key, sealed)?.toString()) ?? null;
+    },
+    set: (key, text, ttlMs) =>
+      redis
+        .use((client) => client.set(start + key, seal.put(start + key, text), 'PX', Math.ceil(ttlMs)))
+        .catch(() => {}),
   };
 }

@@ -8,6 +8,7 @@ import { whenClosed } from '../http/respond.js';
 import type { Exchange, Route } from '../http/route.js';
 import { Peers, replicaNamedBy } from './peers.js';
 import type { RedisLink } from './redis.js';
+import type { Seal } from './seal.js';
 import { Tunnel } from './tunnel.js';
 
 /** As long as an idle session lasts. */
@@ -39,8 +40,8 @@ export class Forwarder {
   ) {}
 
   /** While `callersHaveHomes`, all of one caller's requests go to one replica, which runs their own children. */
-  static async open(redis: RedisLink, callersHaveHomes: () => boolean): Promise<Forwarder> {
-    return new Forwarder(redis, await Peers.join(redis), callersHaveHomes);
+  static async open(redis: RedisLink, seal: Seal, callersHaveHomes: () => boolean): Promise<Forwarder> {
+    return new Forwarder(redis, await Peers.join(redis, seal), callersHaveHomes);
   }
 
   get idPrefix(): string {

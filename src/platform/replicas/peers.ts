@@ -1,12 +1,13 @@
 // Replicas reach each other through channels of Redis. None has an address, so no id can name one.
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
+import { ToolError } from '../../core/errors.js';
 import { within } from '../../core/within.js';
+import { Frames, NAME_LENGTH } from './frames.js';
 import { RECONNECT_MS, type RedisLink, redisIsDown } from './redis.js';
-import { Frame, Tunnel } from './tunnel.js';
+import type { Seal } from './seal.js';
+import { Kind, Tunnel } from './tunnel.js';
 
-/** Of a replica's name and of a tunnel's. */
-const NAME_LENGTH = 16;
 const MAX_TUNNELS = 20_000;
 const LAST_READ_MS = 5000;
 const NOTHING: Buffer = Buffer.alloc(0);
@@ -27,16 +28,21 @@ export class Peers {
   /** Until then, a replica that doesn't listen may only be finding its way back to Redis. */
   #unsureUntil = 0;
   #isLeaving = false;
+  #hasWarned = false;
+  readonly #frames: Frames;
 
   private constructor(
     private readonly redis: RedisLink,
     private readonly inbox: RedisLink,
-  ) {}
+    seal: Seal,
+  ) {
+    this.#frames = new Frames(this.name, seal);
+  }
 
-  static async join(redis: RedisLink): Promise<Peers> {
-    const peers = new Peers(redis, await redis.another());
+  static async join(redis: RedisLink, seal: Seal): Promise<Peers> {
+    const peers = new Peers(redis, await redis.another(), seal);
     peers.inbox.client
-      .on('messageBuffer', (_channel, frame) => peers.#receive(frame))
+      .on('messageBuffer', (channel, message) => peers.#receive(String(channel), message))
       .on('close', () => {
         peers.#unsureUntil = Number.POSITIVE_INFINITY;
         for (const tunnel of peers.#tunnels.values()) tunnel.destroy();
@@ -51,12 +57,14 @@ export class Peers {
 
   /** Nothing, if that replica is gone. */
   async dial(replica: string): Promise<Tunnel | undefined> {
-    if (this.inbox.client.status !== 'ready' || this.#tunnels.size >= MAX_TUNNELS) throw redisIsDown();
+    if (this.inbox.client.status !== 'ready') throw redisIsDown();
+    if (this.#tunnels.size >= MAX_TUNNELS)
+      throw new ToolError('UNAVAILABLE', 'Too many requests are being forwarded. Try again.', { retryAfter: 1 });
     const id = newName();
     const tunnel = this.#add(id, replica);
     let isThere = false;
     try {
-      isThere = await this.#publish(this.#channel('door', replica), Frame.open, id, Buffer.from(this.name));
+      isThere = await this.#publish(this.#channel('door', replica), Kind.open, id);
     } finally {
       if (!isThere) tunnel.destroy();
     }
@@ -83,11 +91,13 @@ export class Peers {
     await this.inbox.client.subscribe(...kinds.map((kind) => this.#channel(kind, this.name))).catch(() => {});
   }
 
-  #receive(frame: Buffer): void {
-    const [kind = Frame.close] = frame;
-    const [id, payload] = [frame.toString('latin1', 1, 1 + NAME_LENGTH), frame.subarray(1 + NAME_LENGTH)];
-    if (kind !== Frame.open) this.#tunnels.get(id)?.receive(kind, payload);
-    else if (this.#tunnels.size < MAX_TUNNELS) this.onTunnel(this.#add(id, payload.toString()));
+  #receive(channel: string, message: Buffer): void {
+    const frame = this.#frames.read(channel, message);
+    if (!frame) {
+      if (!this.#hasWarned) this.redis.log.error("A replica's request can't be read. Give all the same `store`.");
+      this.#hasWarned = true;
+    } else if (frame.kind !== Kind.open) this.#tunnels.get(frame.tunnel)?.receive(frame.kind, frame.payload);
+    else if (this.#tunnels.size < MAX_TUNNELS) this.onTunnel(this.#add(frame.tunnel, frame.sender));
   }
 
   #add(id: string, replica: string): Tunnel {
@@ -96,8 +106,8 @@ export class Peers {
     return tunnel.once('close', () => this.#tunnels.delete(id));
   }
 
-  async #publish(channel: string, kind: number, id: string, payload = NOTHING): Promise<boolean> {
-    const frame = Buffer.concat([Buffer.of(kind), Buffer.from(id), payload]);
+  async #publish(channel: string, kind: number, tunnel: string, payload = NOTHING): Promise<boolean> {
+    const frame = this.#frames.write(channel, { kind, tunnel, payload });
     return (await this.redis.use((client) => client.publish(channel, frame))) > 0;
   }
 

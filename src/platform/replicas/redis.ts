@@ -15,7 +15,7 @@ export class RedisLink {
 
   private constructor(
     private readonly url: string,
-    private readonly log: Logger,
+    readonly log: Logger,
   ) {
     this.client = new Redis(url, {
       connectTimeout: WAIT_MS,

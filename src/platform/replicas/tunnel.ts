@@ -1,6 +1,6 @@
 import { Duplex } from 'node:stream';
 
-export const Frame = { open: 0, data: 1, more: 2, end: 3, close: 4, alive: 5 } as const;
+export const Kind = { open: 0, data: 1, more: 2, end: 3, close: 4, alive: 5 } as const;
 
 /** Redis drops a subscriber that falls far behind, so a tunnel has only this much on its way. */
 const FRAME_BYTES = 64 * 1024;
@@ -14,7 +14,7 @@ type Send = (kind: number, payload?: Buffer) => Promise<boolean>;
 export class Tunnel extends Duplex {
   #sendMore: (() => void) | undefined;
   #owesMore = false;
-  readonly #beat = setInterval(() => this.#tell(Frame.alive), BEAT_MS).unref();
+  readonly #beat = setInterval(() => this.#tell(Kind.alive), BEAT_MS).unref();
   readonly #silence = setTimeout(() => this.destroy(), SILENCE_MS).unref();
 
   constructor(private readonly send: Send) {
@@ -23,16 +23,16 @@ export class Tunnel extends Duplex {
 
   receive(kind: number, payload: Buffer): void {
     this.#silence.refresh();
-    if (kind === Frame.data) {
+    if (kind === Kind.data) {
       this.#owesMore = true;
       if (this.push(payload)) this._read();
-    } else if (kind === Frame.more) this.#sendMore?.();
-    else if (kind === Frame.end) this.push(null);
-    else if (kind === Frame.close) this.#hangUp();
+    } else if (kind === Kind.more) this.#sendMore?.();
+    else if (kind === Kind.end) this.push(null);
+    else if (kind === Kind.close) this.#hangUp();
   }
 
   override _read(): void {
-    if (this.#owesMore) this.#tell(Frame.more);
+    if (this.#owesMore) this.#tell(Kind.more);
     this.#owesMore = false;
   }
 
@@ -40,21 +40,21 @@ export class Tunnel extends Duplex {
     let rest = Buffer.concat(writes.map(({ chunk }) => chunk));
     this.#sendMore = () => {
       if (rest.length === 0) return done();
-      this.#tell(Frame.data, rest.subarray(0, FRAME_BYTES));
+      this.#tell(Kind.data, rest.subarray(0, FRAME_BYTES));
       rest = rest.subarray(FRAME_BYTES);
     };
     this.#sendMore();
   }
 
   override _final(done: () => void): void {
-    this.#tell(Frame.end);
+    this.#tell(Kind.end);
     done();
   }
 
   override _destroy(failure: Error | null, done: (failure: Error | null) => void): void {
     clearInterval(this.#beat);
     clearTimeout(this.#silence);
-    this.#tell(Frame.close);
+    this.#tell(Kind.close);
     done(failure);
   }
 
