@@ -118,7 +118,7 @@ test.for(['c.yaml', 'c.json'])('%s may nest 128 levels', async (name) => {
 test('an anchor may be used often, but not to multiply', async () => {
   expect((await read(`allowedHosts: [&a h${', *a'.repeat(499)}]`)).allowedHosts).toHaveLength(500);
   const levels = Array.from({ length: 9 }, (_, level) => `&a${level + 1} [${`*a${level}, `.repeat(9)}]`);
-  expect(await read(`tools: [&a0 x, ${levels}]`)).toMatch('Excessive alias count');
+  expect(await read(`tools: [&a0 x, ${levels}]`)).toMatch('limit of 10000 times');
 });
 
 test('a lone CR ends a line', async () => {

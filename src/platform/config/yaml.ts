@@ -40,6 +40,9 @@ export function parseYaml(text: string): Parsed {
     });
     return { ...readings, lineOf };
   } catch (cause) {
-    return { problems: [{ path: [], message: `${messageOf(cause)}. Put quotes around a value that starts with *.` }] };
+    const message = messageOf(cause).startsWith('Excessive')
+      ? `An anchor is used more often than the limit of ${MAX_ALIASES} times.`
+      : `${messageOf(cause)}. Put quotes around a value that starts with *.`;
+    return { problems: [{ path: [], message }] };
   }
 }

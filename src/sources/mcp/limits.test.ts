@@ -53,6 +53,12 @@ test.each([
   await expect(read(...tooMany)).rejects.toThrow('over the limit');
 });
 
+test('a page that comes too late is named as the cause', async () => {
+  const request = () => new Peer(serverThat(() => undefined).open, log).request({ signal: AbortSignal.timeout(1) });
+  const connection = { peer: {}, capabilities: { tools: {} }, request };
+  await expect(readLists(connection, NO_LISTS, log)).rejects.toThrow('tools/list failed: It took over 30 s.');
+});
+
 test.each([
   [1, 10_000],
   [60_000, 60_000],

@@ -2,7 +2,7 @@ import { messageOf } from '../../core/errors.js';
 import { isObject, type JsonObject } from '../../core/json.js';
 import type { Logger } from '../../core/logger.js';
 import { METHOD_NOT_FOUND } from '../../platform/mcp-protocol.js';
-import type { Connection, Request } from './connection.js';
+import { type Connection, OWN_REQUEST_MS, type Request } from './connection.js';
 import { isSessionExpired, Refusal } from './failures.js';
 import { lifetimeOf } from './freshness.js';
 
@@ -44,7 +44,9 @@ export async function readLists(connection: Connection, last: Lists, log: Logger
     } catch (thrown) {
       if (thrown instanceof Refusal && thrown.error.code === METHOD_NOT_FOUND) return [kind, []];
       if (connection.peer.ended !== undefined || isSessionExpired(thrown)) throw thrown;
-      const problem = `Its answer to ${KINDS[kind].method} failed: ${messageOf(thrown)}`;
+      const isLate = (thrown as Error).name === 'TimeoutError';
+      const reason = isLate ? `It took over ${OWN_REQUEST_MS / 1000} s.` : messageOf(thrown);
+      const problem = `Its answer to ${KINDS[kind].method} failed: ${reason}`;
       if (kind === 'tools') throw new Error(problem);
       log.warn(problem);
       return [kind, last[kind]];

@@ -23,3 +23,13 @@ test("callers' own connections are bounded in number, and closed once unused", a
   vi.advanceTimersByTime(IDLE_MS);
   expect(close).toHaveBeenCalledTimes(MAX_CALLERS + 1);
 });
+
+test('1,000 callers may bring their own credentials to an HTTP server', async () => {
+  const host = { credentialsOf: () => ({ fill: async (settings) => settings }) };
+  const start = () => ({ request: async () => ({}), close: async () => {} });
+  const upstream = new PerCaller('up', start, { settings: { url: 'http://127.0.0.1:9' }, host });
+  onTestFinished(() => upstream.close());
+  const call = (id) => upstream.request({}, { principal: { via: 'key', id } });
+  for (let id = 0; id < 1000; id++) await call(id);
+  await expect(call('late')).rejects.toMatchObject({ code: 'UNAVAILABLE' });
+});

@@ -5,7 +5,7 @@ import { Pools } from '../../../platform/http-client/pools.js';
 import { readBounded } from '../../../platform/http-client/read-bounded.js';
 import type { TlsSettings } from '../../../platform/http-client/settings.js';
 
-export const REQUEST_TIMEOUT_MS = 15_000;
+const REQUEST_TIMEOUT_MS = 15_000;
 const MAX_ANSWER_BYTES = 1024 * 1024;
 
 /** For the few requests of a sign-in. Only the server's own origin sees its client certificate. */
