@@ -1,15 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isDeepStrictEqual } from 'node:util';
 import { LRUCache } from 'lru-cache';
 import type { Awaitable } from '../../core/definitions.js';
-import { messageOf, ToolError } from '../../core/errors.js';
+import { ToolError } from '../../core/errors.js';
 import { stringifyJson } from '../../core/json.js';
 import type { Logger } from '../../core/logger.js';
 import { didYouMean } from '../../core/names.js';
-import { namesCredential, type Redactor } from '../../core/redactor.js';
+import type { Redactor } from '../../core/redactor.js';
 import { within } from '../../core/within.js';
 import type { SecretReference } from '../config/references.js';
-import type { KeyValueStore, Verdict } from './kv.js';
+import type { Verdict } from './kv.js';
+import { type Entry, isWellFormed, VaultReader } from './reader.js';
 import type { VaultSettings } from './settings.js';
 
 const DEFAULT_REFRESH_MS = 30_000;
@@ -22,23 +22,17 @@ const MAX_PERSONAL_PATHS = 10_000;
 
 const MALFORMED: Verdict = { problem: 'Write its path as `vault kv get` takes it, such as secret/team/service.' };
 
-export type Secret = Readonly<Record<string, unknown>>;
+type Secret = Readonly<Record<string, unknown>>;
 
-export interface VaultHost {
+interface VaultHost {
   readonly redactor: Redactor;
   readonly log: Logger;
   /** A secret that was read before has changed, gone or appeared. */
   onChange?(): void;
 }
 
-interface Entry {
-  verdict?: Verdict;
-  checkedAt: number;
-  /** No configuration depends on it. */
-  readonly isPersonal?: boolean;
-  suspectedAt?: number;
-  loading?: Promise<Verdict>;
-}
+/** No configuration depends on one caller's secret, so it has no `onChange`. */
+type PersonalEntry = Entry & { suspectedAt?: number };
 
 /** Loads nothing, and reaches nothing, until the first read. */
 export function openVault(settings: VaultSettings | undefined, host: VaultHost): Vault {
@@ -55,19 +49,21 @@ export function valueIn(secret: Secret, { path, key }: SecretReference): string 
 /** Secrets from Vault, held in memory and kept current. */
 export class Vault {
   readonly #entries = new Map<string, Entry>();
-  readonly #personal = new LRUCache<string, Entry>({ max: MAX_PERSONAL_PATHS });
-  #store: Promise<KeyValueStore> | undefined;
+  readonly #personal = new LRUCache<string, PersonalEntry>({ max: MAX_PERSONAL_PATHS });
+  readonly #reader: VaultReader;
+  readonly #refreshMs: number;
   #poll: NodeJS.Timeout | undefined;
   /** Resolves when another round may start. */
   #rested: Promise<unknown> = Promise.resolve();
   #nextRound: Promise<void> | undefined;
-  #isDown = false;
-  #closed = false;
 
   constructor(
-    private readonly settings: VaultSettings,
+    settings: VaultSettings,
     private readonly host: VaultHost,
-  ) {}
+  ) {
+    this.#reader = new VaultReader(settings, host);
+    this.#refreshMs = settings.refresh ?? DEFAULT_REFRESH_MS;
+  }
 
   /** Synchronous once the secret is known, and the same object until it changes. */
   read(path: string): Awaitable<Secret> {
@@ -82,16 +78,16 @@ export class Vault {
    */
   async readPersonal(path: string, { isSuspect = false } = {}): Promise<Secret> {
     if (!isWellFormed(path)) return this.#valuesOf(path, MALFORMED);
-    const entry = this.#personal.get(path) ?? { checkedAt: 0, isPersonal: true };
+    const entry = this.#personal.get(path) ?? { path, checkedAt: 0 };
     this.#personal.set(path, entry);
     const { verdict, checkedAt, suspectedAt = -Infinity } = entry;
-    if (!verdict) return this.#valuesOf(path, await this.#load(path, entry));
+    if (!verdict) return this.#valuesOf(path, await this.#reader.load(entry));
 
     const now = performance.now();
-    const keptMs = 'values' in verdict ? (this.settings.refresh ?? DEFAULT_REFRESH_MS) : MISS_REMEMBERED_MS;
+    const keptMs = 'values' in verdict ? this.#refreshMs : MISS_REMEMBERED_MS;
     const rereads = isSuspect && (entry.loading !== undefined || now - suspectedAt >= ROUND_GAP_MS);
     if (rereads) entry.suspectedAt = now;
-    if (rereads || now - checkedAt >= keptMs) await within(REFRESH_WAIT_MS, this.#load(path, entry));
+    if (rereads || now - checkedAt >= keptMs) await within(REFRESH_WAIT_MS, this.#reader.load(entry));
     return this.#valuesOf(path, entry.verdict ?? verdict);
   }
 
@@ -100,10 +96,9 @@ export class Vault {
     if (this.#entries.size > 0) await within(REFRESH_WAIT_MS, this.#queueRound());
   }
 
-  async close(): Promise<void> {
-    this.#closed = true;
+  close(): Promise<void> {
     clearInterval(this.#poll);
-    await this.#store?.then((store) => store.close()).catch(() => {});
+    return this.#reader.close();
   }
 
   #valuesOf(path: string, verdict: Verdict): Secret {
@@ -113,84 +108,27 @@ export class Vault {
 
   async #lookUp(path: string, known: Entry | undefined): Promise<Verdict> {
     if (known?.verdict && performance.now() - known.checkedAt < MISS_REMEMBERED_MS) return known.verdict;
-    if (known) return this.#load(path, known);
+    if (known) return this.#reader.load(known);
     if (!isWellFormed(path)) return MALFORMED;
     if (this.#entries.size >= MAX_PATHS) return { problem: `At most ${MAX_PATHS} secrets can be in use.` };
 
-    const entry: Entry = { checkedAt: 0 };
+    const entry: Entry = { path, checkedAt: 0, onChange: () => this.host.onChange?.() };
     this.#entries.set(path, entry);
-    if (!this.#closed) {
-      this.#poll ??= setInterval(() => this.#queueRound(), this.settings.refresh ?? DEFAULT_REFRESH_MS).unref();
-    }
-    return this.#load(path, entry);
+    if (!this.#reader.isClosed) this.#poll ??= setInterval(() => this.#queueRound(), this.#refreshMs).unref();
+    return this.#reader.load(entry);
   }
 
   /** A round that has begun may have read too early, so callers share the next one. */
   #queueRound(): Promise<void> {
     this.#nextRound ??= this.#rested.then(async () => {
       this.#nextRound = undefined;
-      const loads = [...this.#entries].map(async ([path, entry]) => {
+      const loads = [...this.#entries.values()].map(async (entry) => {
         await entry.loading;
-        await this.#load(path, entry);
+        await this.#reader.load(entry);
       });
       this.#rested = Promise.all([...loads, sleep(ROUND_GAP_MS, undefined, { ref: false })]);
       await Promise.all(loads);
     });
     return this.#nextRound;
   }
-
-  #load(path: string, entry: Entry): Promise<Verdict> {
-    entry.loading ??= this.#ask(path, entry).then((verdict) => {
-      const before = entry.verdict;
-      entry.loading = undefined;
-      entry.checkedAt = performance.now();
-      if (before && isDeepStrictEqual(before, verdict)) return before;
-      if ('values' in verdict) this.#hide(Object.freeze(verdict.values));
-      entry.verdict = verdict;
-      if (before && !entry.isPersonal && !this.#closed) this.host.onChange?.();
-      return verdict;
-    });
-    return entry.loading;
-  }
-
-  /** With no verdict from Vault, the last values stand. */
-  async #ask(path: string, { verdict: last }: Entry): Promise<Verdict> {
-    try {
-      const verdict = await (await this.#connect()).read(segmentsOf(path).join('/'));
-      if (this.#isDown) this.host.log.info('Vault answers again.');
-      this.#isDown = false;
-      return verdict;
-    } catch (failure) {
-      if (!last || 'problem' in last) return { problem: messageOf(failure) };
-      if (!this.#isDown && !this.#closed) this.host.log.warn(`${messageOf(failure)} The last values still serve.`);
-      this.#isDown = true;
-      return last;
-    }
-  }
-
-  async #connect(): Promise<KeyValueStore> {
-    if (this.#closed) throw new Error('The connection to Vault is closed.');
-    this.#store ??= import('./kv.js')
-      .then(({ connect }) => connect(this.settings, this.host.redactor))
-      .catch((failure) => {
-        this.#store = undefined;
-        throw failure;
-      });
-    return this.#store;
-  }
-
-  #hide(values: object): void {
-    for (const [key, value] of Object.entries(values)) {
-      if (typeof value === 'object' && value !== null) this.#hide(value);
-      else if (value && value !== true && namesCredential(key)) this.host.redactor.add(String(value));
-    }
-  }
-}
-
-function segmentsOf(path: string): string[] {
-  return path.replace(/^\/|\/$/g, '').split('/');
-}
-
-function isWellFormed(path: string): boolean {
-  return !segmentsOf(path).some((segment) => /^\.{0,2}$/.test(segment));
 }
