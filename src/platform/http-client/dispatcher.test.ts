@@ -1,7 +1,8 @@
 import { execFileSync } from 'node:child_process';
+import dns from 'node:dns';
 import { createServer } from 'node:https';
 import { createProxy } from 'proxy';
-import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { afterEach, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { requireProgram } from '../../../test/support/programs.js';
 import { clientFor, failureOf, GET, listenOnLoopback, startService } from '../../../test/support/service-client.js';
 
@@ -15,7 +16,7 @@ afterEach(() => vi.unstubAllEnvs());
 /** One self-signed certificate serves as authority, server and client. */
 function makeTls(context) {
   const command =
-    'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout - -subj /CN=test -addext subjectAltName=IP:127.0.0.1';
+    'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout - -subj /CN=test -addext subjectAltName=IP:127.0.0.1,DNS:service.test';
   const pem = String(execFileSync(requireProgram(context, 'openssl'), command.split(' '), { stdio: 'pipe' }));
   const [key, cert] = pem.split(/(?=-----BEGIN CERT)/);
   return { ca: cert, cert, key };
@@ -35,11 +36,30 @@ async function startProxy() {
   return { address: await listenOnLoopback(proxy), seen };
 }
 
+/** A loopback server's URL under a name that is not exempt from proxies. */
+function asRemote(url) {
+  const { lookup } = dns;
+  const spy = vi.spyOn(dns, 'lookup').mockImplementation((_host, ...rest) => lookup('127.0.0.1', ...rest));
+  onTestFinished(() => spy.mockRestore());
+  return url.replace('127.0.0.1', 'service.test');
+}
+
 test('connections are kept alive', async () => {
   const { url, seen } = await startService();
   const { client } = clientFor({ baseUrl: url });
   for (let count = 0; count < 10; count++) await client.request(GET);
   expect(new Set(seen.map(({ socket }) => socket)).size).toBeLessThanOrEqual(2);
+});
+
+test('past 256 connections, requests wait their turn', async () => {
+  const held = [];
+  const { url, seen } = await startService((_, number, response) => {
+    if (number > 256) return [200];
+    if (held.push(response) === 256) for (const waiting of held) waiting.end();
+  });
+  const { client } = clientFor({ baseUrl: url });
+  await Promise.all(Array.from({ length: 260 }, () => client.request(GET)));
+  expect(new Set(seen.map(({ socket }) => socket)).size).toBe(256);
 });
 
 test('TLS settings apply as they change', async (context) => {
@@ -72,7 +92,7 @@ test('HTTPS is tunnelled through the proxy, with the client certificate', async 
   const tls = makeTls(context);
   const proxy = await startProxy();
   vi.stubEnv('HTTPS_PROXY', `http://ops:pass@${proxy.address}`);
-  const { client } = clientFor({ baseUrl: (await startTlsService(tls)).url, tls });
+  const { client } = clientFor({ baseUrl: asRemote((await startTlsService(tls)).url), tls });
   expect((await client.request(GET)).status).toBe(200);
   expect(proxy.seen).toEqual(['CONNECT']);
 });
@@ -80,19 +100,21 @@ test('HTTPS is tunnelled through the proxy, with the client certificate', async 
 test.for([
   ['http_proxy', 'no_proxy'],
   ['HTTP_PROXY', 'NO_PROXY'],
-])('HTTP is forwarded by %s, unless %s names the host', async ([variable, exemptions]) => {
+])('HTTP is forwarded by %s, unless %s names the host or it is this machine', async ([variable, exemptions]) => {
   const proxy = await startProxy();
   vi.stubEnv(variable, `ops:pass@${proxy.address}`);
-  const { url } = await startService(() => [200, {}, 'hello']);
+  const local = await startService(() => [200, {}, 'hello']);
+  await clientFor({ baseUrl: local.url }).client.request(GET);
+  const url = asRemote(local.url);
   expect(String((await clientFor({ baseUrl: url }).client.request(GET)).body)).toBe('hello');
-  vi.stubEnv(exemptions, 'other.test, 127.0.0.1');
+  vi.stubEnv(exemptions, 'other.test, service.test');
   await clientFor({ baseUrl: url }).client.request(GET);
   expect(proxy.seen).toEqual(['GET']);
 });
 
 test('a proxy that wants a password is named as the cause', async () => {
   vi.stubEnv('HTTP_PROXY', (await startProxy()).address);
-  const { client } = clientFor({ baseUrl: (await startService()).url });
+  const { client } = clientFor({ baseUrl: asRemote((await startService()).url) });
   const { code, message } = await failureOf(client.request(GET));
   expect([code, message]).toEqual(['UNAVAILABLE', expect.stringContaining('Proxy Authentication Required')]);
 });

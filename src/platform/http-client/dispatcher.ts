@@ -21,6 +21,7 @@ export function createDispatcher(tls?: TlsSettings): Dispatcher {
     ...options,
     httpProxy: proxyUrl('http_proxy'),
     httpsProxy: proxyUrl('https_proxy'),
+    noProxy: exemptions(),
     requestTls: connect,
     // Most proxies refuse CONNECT to any port but 443, so plain HTTP is forwarded.
     proxyTunnel: false,
@@ -38,6 +39,12 @@ function secureContextFor(tls: TlsSettings): SecureContext {
   } catch (thrown) {
     throw new ToolError('UNAVAILABLE', `\`tls\` needs a certificate and its key, as PEM text: ${messageOf(thrown)}.`);
   }
+}
+
+/** To a proxy, `localhost` is the proxy's own machine, and plain HTTP would show it the credentials. */
+function exemptions(): string {
+  const listed = (process.env.no_proxy ?? process.env.NO_PROXY ?? '').trim();
+  return listed === '*' ? listed : `localhost,127.0.0.1,[::1],${listed}`;
 }
 
 /** As for curl, `host:port` is enough. */
