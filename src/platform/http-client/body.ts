@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { parseJson } from '../../core/json.js';
 import type { ServiceResponse } from './types.js';
 
-const JSON_TYPE = /^[^;]*[/+]json\s*(?:;|$)/i;
+export const JSON_TYPE = /^[^;]*[/+]json\s*(?:;|$)/i;
 const TEXT_TYPE = /^text\/|^[^;]*[/+-](?:xml|yaml|toml|csv|ndjson|jsonl|javascript|graphql|sql|urlencoded)\s*(?:;|$)/i;
 const CHARSET = /;\s*charset="?([\w.:-]+)/i;
 

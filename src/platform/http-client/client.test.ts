@@ -68,18 +68,23 @@ describe('replies', () => {
     expect(String((await client.request(GET)).body)).toBe('hello');
   });
 
-  test('one over 64 MiB is refused, compressed or not', async () => {
+  test('one may have 64 MiB, compressed or not', async () => {
     const large = Buffer.alloc(64 * 2 ** 20 + 1);
     const { client } = await setUp((_, number) =>
-      number === 1 ? [200, {}, large] : [200, { 'content-encoding': 'gzip' }, gzipSync(large, { level: 1 })],
+      number !== 2
+        ? [200, {}, large.subarray(number === 3 ? 1 : 0)]
+        : [200, { 'content-encoding': 'gzip' }, gzipSync(large, { level: 1 })],
     );
     for (const _ of [1, 2]) expect((await failureOf(client.request(GET))).code).toBe('TOO_LARGE');
+    expect((await client.request(GET)).body.length).toBe(64 * 2 ** 20);
   });
 
   test.each([
     [JSON_TYPE, JSON.stringify({ message: `bad ${KEY}`, trace: 'x' }), ': {"message":"bad [redacted]"}'],
     [{ 'content-type': 'text/html' }, '<style>p{}</style>\n<h1>No such</h1><p>page</p>', ': No such page'],
     [{}, `${'x'.repeat(990)}${KEY}tail`, `: ${'x'.repeat(990)}[redacted]…`],
+    [{}, 'x'.repeat(1000).padEnd(2 ** 20), `: ${'x'.repeat(1000)}`],
+    [{}, 'x'.padEnd(2 ** 20 + 1), '.'],
     [{ 'content-type': 'image/png' }, 'PNG', '.'],
   ])('a failure quotes what is useful (%#)', async (headers, body, quoted) => {
     const { client } = await setUp(() => [404, headers, body]);
@@ -104,6 +109,18 @@ describe('ending', () => {
       code: 'TIMEOUT',
       message: '"crm" did not answer within 0.2 s. The POST may have been carried out.',
     });
+  });
+
+  test('a request has 15 s by default', async ({ onTestFinished }) => {
+    const { client } = await setUp(() => {});
+    vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+    onTestFinished(() => vi.useRealTimers());
+    const failed = vi.fn();
+    client.request(GET).catch(({ code }) => failed(code));
+    await vi.advanceTimersByTimeAsync(14_999);
+    expect(failed).not.toHaveBeenCalled();
+    await vi.advanceTimersByTimeAsync(1);
+    expect(failed).toHaveBeenCalledWith('TIMEOUT');
   });
 
   test('cancelling the call drops the connection', async () => {
@@ -201,9 +218,10 @@ describe('redirects', () => {
     expect(other.seen).toEqual([]);
   });
 
-  test('a loop ends', async () => {
-    const { client, seen } = await setUp(() => [302, { location: '/' }]);
+  test('five are followed, and no more', async () => {
+    const { client, seen } = await setUp((_, number) => (number === 6 ? [200] : [302, { location: '/' }]));
+    expect((await client.request(GET)).status).toBe(200);
     expect((await failureOf(client.request(GET))).message).toContain('more than 5 times');
-    expect(seen).toHaveLength(6);
+    expect(seen).toHaveLength(12);
   });
 });

@@ -1,33 +1,26 @@
 import { LRUCache } from 'lru-cache';
 import type { Call } from '../../core/call.js';
 import { ownerOf } from '../../core/principal.js';
-import { Breaker } from './breaker.js';
 import { registerSecrets } from './credentials.js';
-import { refusal, ServiceError } from './errors.js';
-import { ConnectionError, type Outgoing } from './exchange.js';
+import { ServiceError } from './errors.js';
 import { type EncodedRequest, encodeForm, hasForm } from './form.js';
 import { SignInRefused, Tokens } from './oauth.js';
 import { Pools } from './pools.js';
 import { Profile } from './profile.js';
-import { isRedirect, MAX_REDIRECTS, redirected } from './redirect.js';
-import { exchangeWithRetries, onlyReads } from './retry.js';
+import { Sender, Unauthorized } from './sender.js';
 import type { ServiceSettings } from './settings.js';
 import type { Service, ServiceRequest, ServiceResponse } from './types.js';
-import { type BaseUrl, joinUrl } from './url.js';
 import { Watch } from './watch.js';
 
 const MAX_CALLERS = 10_000;
 
-/** The service itself answered the request with 401, so it did nothing. */
-class Unauthorized extends ServiceError {}
-
-/** Sends one service's requests: signs them in, and gives each a deadline, retries and redirects. */
+/** Sends one service's requests: gives each a deadline, and signs it in with the credentials of the moment. */
 export class ServiceClient {
   readonly #service: Service;
   readonly #pools: Pools;
   readonly #isOneCallers: boolean;
   #callers: LRUCache<string, ServiceClient> | undefined;
-  readonly #breaker: Breaker;
+  readonly #sender: Sender;
   #profile: Profile | undefined;
   #tokens: Tokens | undefined;
   #running = 0;
@@ -39,7 +32,7 @@ export class ServiceClient {
     this.#pools = parent ? parent.#pools : new Pools();
     this.#isOneCallers = parent !== undefined;
     this.#service = service;
-    this.#breaker = new Breaker(service.name);
+    this.#sender = new Sender(service, this.#pools);
   }
 
   /** Known after the first request. */
@@ -105,7 +98,7 @@ export class ServiceClient {
     if (profile.identity !== previous?.identity) {
       const { auth, tls } = settings;
       this.#pools.use(tls);
-      this.#breaker.reset();
+      this.#sender.breaker.reset();
       this.#tokens =
         auth?.type === 'oauth' ? new Tokens(this.#service, this.#pools, profile, auth, this.#tokens) : undefined;
     }
@@ -119,7 +112,7 @@ export class ServiceClient {
     let token: string | undefined;
     try {
       token = tokens && (await obtain(tokens.get(), watch, call));
-      return await this.#send(profile, token, request, watch);
+      return await this.#sender.send(profile, token, request, watch);
     } catch (thrown) {
       if (!(thrown instanceof Unauthorized || thrown instanceof SignInRefused)) throw thrown;
       tokens?.discard(token);
@@ -128,7 +121,7 @@ export class ServiceClient {
       if (fresh.isPersonal || (isSame && token === undefined)) throw thrown;
       const freshToken = this.#tokens && (await obtain(this.#tokens.get(), watch, call));
       if (isSame && freshToken === token) throw thrown;
-      return this.#send(fresh, freshToken, request, watch).catch((again) => {
+      return this.#sender.send(fresh, freshToken, request, watch).catch((again) => {
         if (again instanceof Unauthorized) this.#tokens?.pauseDiscarding();
         throw again;
       });
@@ -144,64 +137,6 @@ export class ServiceClient {
       return stale.settings;
     }
   }
-
-  async #send(
-    profile: Profile,
-    token: string | undefined,
-    request: EncodedRequest,
-    watch: Watch,
-  ): Promise<ServiceResponse> {
-    const { base } = profile;
-    const { method, body } = request;
-    const own = profile.headersWith(request.headers);
-    const headers = token === undefined ? own : { ...own, authorization: `Bearer ${token}` };
-    let outgoing: Outgoing = { origin: base.origin, path: joinUrl(base, request.path), method, headers, body };
-
-    this.#breaker.admit();
-    let response: ServiceResponse;
-    try {
-      response = await exchangeWithRetries(this.#pools.own, outgoing, watch);
-    } catch (thrown) {
-      // A request's own short deadline says nothing about the service.
-      const hadFullTime = (request.timeoutMs ?? Infinity) >= profile.timeoutMs;
-      if (thrown instanceof ConnectionError || (isTimeout(thrown) && hadFullTime)) this.#breaker.failed();
-      throw this.#explain(thrown, outgoing);
-    }
-    if (response.status >= 502 && response.status <= 504) this.#breaker.failed();
-    else this.#breaker.reset();
-
-    let home: BaseUrl | undefined = base;
-    for (let hops = 0; isRedirect(response); hops++) {
-      if (hops === MAX_REDIRECTS) {
-        const message = `"${this.#service.name}" redirected more than ${MAX_REDIRECTS} times.`;
-        throw new ServiceError('UPSTREAM_ERROR', message, { response });
-      }
-      outgoing = redirected(this.#service, home, outgoing, response);
-      if (outgoing.origin !== base.origin) home = undefined;
-      response = await exchangeWithRetries(home ? this.#pools.own : this.#pools.foreign, outgoing, watch).catch(
-        (thrown) => Promise.reject(this.#explain(thrown, outgoing)),
-      );
-    }
-
-    if (response.status < 300 || response.status === 304) return response;
-    // A write that led on to a GET has been done, whatever that GET meets.
-    const didNothing = response.status === 401 && home !== undefined && outgoing.method === method;
-    throw refusal(this.#service, response, didNothing ? Unauthorized : ServiceError);
-  }
-
-  #explain(thrown: unknown, { method }: Outgoing): unknown {
-    const warning = onlyReads(method) ? '' : ` The ${method} may have been carried out.`;
-    if (isTimeout(thrown)) return new ServiceError('TIMEOUT', thrown.message + warning);
-    if (!(thrown instanceof ConnectionError)) return thrown;
-    const { name, redactor } = this.#service;
-    const cause = redactor.text(thrown.message, name);
-    return new ServiceError(
-      'UNAVAILABLE',
-      thrown.wasSent
-        ? `The connection to "${name}" broke: ${cause}.${warning}`
-        : `"${name}" can't be reached: ${cause}.`,
-    );
-  }
 }
 
 /** Waits for credentials, and books the time to them. */
@@ -213,8 +148,4 @@ async function obtain<T>(credentials: T | Promise<T>, watch: Watch, call?: Call)
   } finally {
     call?.spentOnCredentials(performance.now() - askedAt);
   }
-}
-
-function isTimeout(thrown: unknown): thrown is ServiceError {
-  return thrown instanceof ServiceError && thrown.code === 'TIMEOUT';
 }

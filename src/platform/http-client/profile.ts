@@ -15,7 +15,8 @@ export const COMMON_HEADERS: HeaderMap = {
 };
 
 /** These say where a request goes or how it is framed, which is never up to an argument. */
-const RESERVED_HEADER = /^(?:host|content-length|transfer-encoding|connection|keep-alive|upgrade|expect|te|proxy-.*)$/;
+export const RESERVED_HEADER =
+  /^(?:host|content-length|transfer-encoding|connection|keep-alive|upgrade|expect|te|proxy-.*)$/;
 
 /** What follows from a service's settings, worked out once. */
 export class Profile {

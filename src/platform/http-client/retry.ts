@@ -38,7 +38,7 @@ export async function exchangeWithRetries(
 }
 
 export function onlyReads(method: string): boolean {
-  return method === 'GET' || method === 'HEAD' || method === 'OPTIONS';
+  return method === 'GET' || method === 'HEAD' || method === 'OPTIONS' || method === 'QUERY';
 }
 
 /** A PUT or DELETE that did go through would, on a second try, report a conflict or a 404 for its own success. */
