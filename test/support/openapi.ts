@@ -27,7 +27,7 @@ export const bodyOf = (schema, type = 'application/json', media = {}) => ({
 });
 
 /** The source `api`, with what it told its host. */
-export async function openSource(settings, files = {}) {
+export async function openSource(settings, files = {}, { waits = true } = {}) {
   const told = { warnings: [], dependsOn: [], changes: 0, refresh: () => {} };
   const source = await openOpenApi('api', settings, {
     directory: makeProject(files),
@@ -38,6 +38,7 @@ export async function openSource(settings, files = {}) {
     refreshSecrets: async () => told.refresh(),
   });
   onTestFinished(() => source.close());
+  if (waits) await source.starting;
   const registry = () => new ToolRegistry().register(...source.definitions);
   return {
     source,

@@ -36,7 +36,7 @@ export function lineAt(text: string, offset: number): number {
   return text.slice(0, offset).split('\n').length;
 }
 
-export function syntaxProblem(text: string, offset: number, message: string): Parsed {
+export function syntaxProblem(text: string, offset: number, message: string): { problems: [Problem] } {
   const line = lineAt(text, offset);
   const written = text.split('\n')[line - 1] ?? '';
   const hints = HINTS.filter(([pattern]) => pattern.test(written)).map(([, hint]) => hint);

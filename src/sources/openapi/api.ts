@@ -6,6 +6,7 @@ import type { SourceHost } from '../../core/source.js';
 import { ServiceClient } from '../../platform/http-client/client.js';
 import { probe } from '../../platform/http-client/probe.js';
 import type { ServiceSettings } from '../../platform/http-client/settings.js';
+import type { ApiDocument } from './document.js';
 import { type Endpoint, endpointFilter, findEndpoints } from './endpoints.js';
 import { layOutInput } from './input.js';
 import { readOperation } from './operation.js';
@@ -23,7 +24,7 @@ export class Api {
 
   constructor(
     private readonly name: string,
-    document: JsonObject,
+    document: ApiDocument,
     private readonly settings: () => OpenApiSettings,
     private readonly host: SourceHost,
   ) {
@@ -36,7 +37,7 @@ export class Api {
 
     for (const endpoint of endpoints) {
       try {
-        const client = this.#clientFor(baseUrlOf(document, endpoint, given));
+        const client = this.#clientFor(baseUrlOf(document.root, endpoint, given));
         const whole = readOperation(document, endpoint);
         const parameters = whole.parameters.filter((parameter) => !isSupplied(parameter, given.headers ?? {}, auth));
         const operation = { ...whole, parameters };

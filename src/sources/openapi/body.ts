@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { type JsonObject, stringifyJson } from '../../core/json.js';
 import { percentEncode } from '../../platform/http-client/url.js';
-import { objectOf, textOf } from './document.js';
 import { bytesOf, type FileArgument } from './files.js';
 import { type Body, readSerialization } from './operation.js';
 import { isSet, scalarText, writePairs } from './styles.js';
+import { objectOf, textOf } from './values.js';
 
 interface Encoded {
   readonly contentType: string;

@@ -1,64 +1,48 @@
-import { messageOf } from '../../core/errors.js';
-import { isObject, type JsonObject } from '../../core/json.js';
-import { resolveReference } from '../../core/json-schema-tree.js';
+import { unescape as percentDecode } from 'node:querystring';
+import type { JsonObject } from '../../core/json.js';
+import { splitPointer } from '../../core/json-schema-tree.js';
 import { quote } from '../../core/names.js';
-import { requirePackage } from '../../core/require-package.js';
+import { objectOf } from './values.js';
 
-export const MAX_DOCUMENT_BYTES = 128 * 1024 * 1024;
 const MAX_REFERENCE_HOPS = 32;
-/** The parser's own limit of 100 is less than real documents use one anchor. */
-const MAX_ALIAS_USES = 10_000;
 
-export function parseDocument(bytes: Uint8Array): JsonObject {
-  const document = parseText(new TextDecoder('utf-8', { fatal: true }).decode(bytes));
-  const version = isObject(document) ? (document.openapi ?? document.swagger) : undefined;
-  if (!isObject(document) || version === undefined) {
-    throw new Error('It is not an OpenAPI document: it has no `openapi` or `swagger` key.');
+/** A parsed document, with the files that it refers to. */
+export class ApiDocument {
+  constructor(
+    readonly root: JsonObject,
+    /** By the name that references give it: a file's content, or the `Error` that reading it met. */
+    private readonly files: ReadonlyMap<string, unknown>,
+  ) {}
+
+  /** What a `$ref` points at. `trail` has the references that led to it. */
+  lookUp(reference: string, trail: string[] = []): unknown {
+    if (reference === '') throw new Error('A `$ref` is empty. In YAML, put quotes around one that starts with #.');
+    if (trail.push(reference) > MAX_REFERENCE_HOPS) throw failure(reference, 'leads in a circle.');
+    const [name, pointer = ''] = reference.split(/#(.*)/s);
+    let node = name ? this.files.get(name) : this.root;
+    if (node instanceof Error) throw failure(reference, `can't be followed. ${node.message}`);
+    for (const step of splitPointer(percentDecode(pointer))) {
+      // A whole section, such as `components.schemas`, may itself be in another file.
+      const holder = has(node, step) ? node : this.dereference(node, trail);
+      node = has(holder, step) ? (holder as JsonObject)[step] : undefined;
+    }
+    if (node === undefined || /^[^/]/.test(pointer)) throw failure(reference, 'leads nowhere.');
+    return node;
   }
-  if (!('openapi' in document ? /^3(\.|$)/ : /^2(\.0)?$/).test(String(version))) {
-    throw new Error(`Its version is ${quote(String(version))}. Convert it to Swagger 2.0 or OpenAPI 3.`);
+
+  /** A part that may be written as a reference, such as a path item, a parameter or a body. */
+  dereference(node: unknown, trail: string[] = []): JsonObject {
+    const written = objectOf(node);
+    if (typeof written.$ref !== 'string') return written;
+    const { $ref, ...beside } = written;
+    return { ...this.dereference(this.lookUp($ref, trail), trail), ...beside };
   }
-  return document;
 }
 
-function parseText(text: string): unknown {
-  if (/^\s*</.test(text)) throw new Error('It is a web page. Give the JSON or YAML document that the page shows.');
-  try {
-    // Not `parseJson`: exact big integers cost several times the parse, and no schema keeps one.
-    if (/^\s*\{/.test(text)) return JSON.parse(text);
-    // Checking for repeated keys takes quadratic time in a map of paths.
-    const options = { merge: true, uniqueKeys: false, maxAliasCount: MAX_ALIAS_USES, logLevel: 'error' } as const;
-    return requirePackage<typeof import('yaml')>('yaml').parse(text.replace(/\r\n?/g, '\n'), options);
-  } catch (cause) {
-    throw new Error(`It is not valid JSON or YAML: ${messageOf(cause).split(':\n')[0]?.replace(/\s+/g, ' ')}`, {
-      cause,
-    });
-  }
+function has(node: unknown, key: string): boolean {
+  return typeof node === 'object' && node !== null && Object.hasOwn(node, key);
 }
 
-/** What a `$ref` points at. Only the document itself is ever looked in. */
-export function lookUp(document: JsonObject, reference: string): unknown {
-  if (!reference.startsWith('#')) {
-    throw new Error(`The reference ${quote(reference)} leads outside the document. Bundle it into one file.`);
-  }
-  const target = resolveReference(document, reference);
-  if (target === undefined) throw new Error(`The reference ${quote(reference)} leads nowhere.`);
-  return target;
+function failure(reference: string, problem: string): Error {
+  return new Error(`The reference ${quote(percentDecode(reference))} ${problem}`);
 }
-
-/** A path item, parameter, body or security scheme, which may be written as a reference. */
-export function dereference(document: JsonObject, node: unknown): JsonObject {
-  let current = objectOf(node);
-  for (let hops = 0; typeof current.$ref === 'string'; hops++) {
-    const { $ref, ...beside } = current;
-    if (hops === MAX_REFERENCE_HOPS) throw new Error(`The reference ${quote($ref)} leads in a circle.`);
-    current = { ...objectOf(lookUp(document, $ref)), ...beside };
-  }
-  return current;
-}
-
-// Real documents stray from the specification, so a part of the wrong type counts as left out.
-export const objectOf = (value: unknown): JsonObject => (isObject(value) ? value : {});
-export const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
-export const textOf = (value: unknown): string | undefined =>
-  (typeof value === 'string' && value.trim()) || (typeof value === 'number' ? String(value) : undefined);

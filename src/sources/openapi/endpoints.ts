@@ -2,7 +2,8 @@
 import { messageOf } from '../../core/errors.js';
 import type { JsonObject } from '../../core/json.js';
 import { wildcardMatcher } from '../../core/names.js';
-import { dereference, listOf, objectOf, textOf } from './document.js';
+import type { ApiDocument } from './document.js';
+import { listOf, textOf } from './values.js';
 
 const METHODS = new Set(['get', 'put', 'post', 'delete', 'options', 'head', 'patch', 'trace', 'query']);
 
@@ -17,17 +18,29 @@ export interface Endpoint {
   readonly pathItem: JsonObject;
 }
 
-export type Skip = (what: string, reason: string) => void;
+type Skip = (what: string, reason: string) => void;
 
-export function findEndpoints(document: JsonObject, skip: Skip): Endpoint[] {
-  const endpoints = Object.entries(objectOf(document.paths)).flatMap(([path, written]) => {
+export function findEndpoints(document: ApiDocument, skip: Skip): Endpoint[] {
+  const follow = (what: string, written: unknown): JsonObject | undefined => {
     try {
-      return path.startsWith('x-') ? [] : endpointsAt(path, dereference(document, written));
+      return document.dereference(written);
     } catch (thrown) {
-      skip(path, messageOf(thrown));
-      return [];
+      skip(what, messageOf(thrown));
+      return undefined;
     }
-  });
+  };
+  const endpoints: Endpoint[] = [];
+  for (const [path, written] of Object.entries(document.dereference(document.root.paths))) {
+    if (path.startsWith('x-')) continue;
+    const pathItem = follow(path, written) ?? {};
+    for (const key of Object.keys(pathItem).filter((key) => METHODS.has(key.toLowerCase()))) {
+      const method = key.toUpperCase();
+      const operation = follow(`${method} ${path}`, pathItem[key]);
+      if (!operation) continue;
+      const name = identifier(textOf(operation.operationId) ?? '') || routeName(method, path);
+      endpoints.push({ name, method, path, tags: listOf(operation.tags).map(String), operation, pathItem });
+    }
+  }
   // No holder of a repeated id keeps it, or reordering the document would change what that name does.
   renameRepeated(endpoints, ({ name, method, path, operation }) =>
     textOf(operation.operationId) ? `${name}_${routeName(method, path)}` : name,
@@ -51,16 +64,6 @@ export function endpointFilter(filter: string, toolPrefix: string): (endpoint: E
   };
 }
 
-function endpointsAt(path: string, pathItem: JsonObject): Endpoint[] {
-  return Object.keys(pathItem)
-    .filter((key) => METHODS.has(key.toLowerCase()))
-    .map((key) => {
-      const operation = objectOf(pathItem[key]);
-      const name = identifier(textOf(operation.operationId) ?? '') || routeName(key, path);
-      return { name, method: key.toUpperCase(), path, tags: listOf(operation.tags).map(String), operation, pathItem };
-    });
-}
-
 function renameRepeated(endpoints: readonly Endpoint[], rename: (endpoint: Endpoint) => string): void {
   const uses = new Map<string, number>();
   for (const { name } of endpoints) uses.set(name, (uses.get(name) ?? 0) + 1);
@@ -73,6 +76,8 @@ function routeName(method: string, path: string): string {
 
 function identifier(text: string): string {
   return text
+    .normalize('NFKD')
+    .replace(/\p{M}/gu, '')
     .split(/[^\w.-]+/)
     .filter(Boolean)
     .join('_');

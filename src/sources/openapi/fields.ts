@@ -1,8 +1,8 @@
 // Sees through `$ref`, `allOf` and `anyOf` to the fields of a body.
 import { isDeepStrictEqual } from 'node:util';
 import { isObject, type JsonObject } from '../../core/json.js';
-import { listOf, objectOf } from './document.js';
 import type { Schemas } from './schemas.js';
+import { listOf, objectOf } from './values.js';
 
 export interface Fields {
   readonly properties: ReadonlyMap<string, unknown>;

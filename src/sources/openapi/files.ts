@@ -1,8 +1,8 @@
 // A file in an argument. It comes as content, never as a path: a caller may not read the gateway's disk.
 import { ToolError } from '../../core/errors.js';
 import type { JsonObject } from '../../core/json.js';
-import { textOf } from './document.js';
 import { shorten } from './keywords.js';
+import { textOf } from './values.js';
 
 export interface FileArgument {
   readonly text?: string;

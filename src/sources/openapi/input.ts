@@ -1,10 +1,10 @@
 // Lays an operation's parameters and body out as one flat object.
 import type { JsonObject } from '../../core/json.js';
-import { objectOf } from './document.js';
 import { fieldsOf } from './fields.js';
 import { fileSchema } from './files.js';
 import type { Body, Operation, Parameter } from './operation.js';
 import type { Schemas } from './schemas.js';
+import { objectOf } from './values.js';
 
 /** Where each argument goes. The maps are by argument name. */
 export interface Input {

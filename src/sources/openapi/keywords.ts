@@ -1,7 +1,7 @@
 // What is kept of one schema node. A model's API refuses a whole list of tools for one malformed keyword,
 // so each is read for what it must be, or left out.
-import { isObject, type JsonObject } from '../../core/json.js';
-import { listOf, objectOf, textOf } from './document.js';
+import { checkStructure, isObject, type JsonObject } from '../../core/json.js';
+import { listOf, objectOf, textOf } from './values.js';
 
 const MAX_DESCRIPTION_LENGTH = 1000;
 const TYPES = new Set(['object', 'array', 'string', 'number', 'integer', 'boolean', 'null']);
@@ -15,7 +15,10 @@ const filled = (list: unknown[]): unknown[] | undefined => (list.length > 0 ? li
 
 const flag: Reader = (value) => (typeof value === 'boolean' ? value : undefined);
 const text: Reader = (value) => (typeof value === 'string' ? value : undefined);
-const data: Reader = (value) => ([value].flat().some(isRounded) ? undefined : value);
+const data: Reader = (value) => {
+  checkStructure(value);
+  return [value].flat().some(isRounded) ? undefined : value;
+};
 const number: Reader = (value) => (Number.isFinite(Number(textOf(value))) ? data(Number(value)) : undefined);
 const schema = (value: unknown): unknown => flag(value) ?? objectOf(value);
 const schemaList: Reader = (value) => filled(listOf(value).map(schema));
@@ -51,13 +54,13 @@ export function keptKeywords(written: JsonObject): JsonObject {
   if (written['x-nullable'] === true) node.nullable = true;
   if (written.type === 'file') Object.assign(node, { type: 'string', format: 'binary' });
 
-  // Nothing could meet choices that YAML read as numbers, or that a generator put on a list instead of its items.
-  if (node.type === 'string' && node.enum)
-    node.enum = listOf(node.enum).map((item) => (item === null ? item : String(item)));
+  // Nothing could meet choices that are not of the schema's type, or that are on a list instead of its items.
   if (node.type === 'array' && node.enum && !listOf(node.enum).some(Array.isArray)) {
     node.items = { enum: node.enum, ...objectOf(node.items) };
     delete node.enum;
   }
+  if (node.enum) node.enum = [...new Set(listOf(node.enum).map((choice) => asType(node.type, choice)))];
+  for (const keyword of ['const', 'default']) if (keyword in node) node[keyword] = asType(node.type, node[keyword]);
   // Branches that overlap are common, and `oneOf` would refuse a value that fits two.
   if (!node.oneOf) return node;
   const { oneOf, ...rest } = node;
@@ -66,6 +69,14 @@ export function keptKeywords(written: JsonObject): JsonObject {
 
 export function shorten(text: string, length = MAX_DESCRIPTION_LENGTH): string {
   return text.length > length ? `${text.slice(0, length).replace(/[\ud800-\udbff]$/, '')}…` : text;
+}
+
+/** Mends a number that lacks its quotes, or has them where it should not. */
+function asType(type: unknown, value: unknown): unknown {
+  const [only, ...others] = [type].flat().filter((name) => name !== 'null');
+  if (others.length > 0 || typeof value === 'object') return value;
+  if (only === 'string') return String(value);
+  return only === 'integer' || only === 'number' ? (number(value) ?? value) : value;
 }
 
 function readType(value: unknown): unknown {

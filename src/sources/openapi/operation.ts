@@ -1,11 +1,13 @@
 // What an operation takes, in one form for every version of the specification.
 import type { JsonObject } from '../../core/json.js';
 import { quote } from '../../core/names.js';
-import { dereference, listOf, objectOf, textOf } from './document.js';
+import { JSON_TYPE } from '../../platform/http-client/body.js';
+import type { ApiDocument } from './document.js';
 import type { Endpoint } from './endpoints.js';
 import { type Serialization, STYLES } from './styles.js';
+import { listOf, objectOf, textOf } from './values.js';
 
-export type Location = keyof typeof STYLES;
+type Location = keyof typeof STYLES;
 
 export interface Parameter extends Serialization {
   readonly in: Location;
@@ -31,7 +33,6 @@ export interface Operation {
 }
 
 export const PATH_VARIABLE = /\{([^{}]+)\}/g;
-const JSON_TYPE = /^[^;]*[/+]json\s*(;|$)/i;
 /** Best first, for an operation that takes several. */
 const BODY_KINDS: readonly [Body['kind'], RegExp][] = [
   ['json', /^application\/json\s*(;|$)/i],
@@ -43,17 +44,17 @@ const BODY_KINDS: readonly [Body['kind'], RegExp][] = [
 ];
 const COLLECTION_STYLES: JsonObject = { ssv: 'spaceDelimited', tsv: 'tabDelimited', pipes: 'pipeDelimited' };
 
-export function readOperation(document: JsonObject, { method, path, operation, pathItem }: Endpoint): Operation {
+export function readOperation(document: ApiDocument, { method, path, operation, pathItem }: Endpoint): Operation {
   const written = [...listOf(pathItem.parameters), ...listOf(operation.parameters)].map((parameter) =>
-    dereference(document, parameter),
+    document.dereference(parameter),
   );
   // The last one wins: an operation's over its path's, and either over a variable that nothing declares.
   const variables = [...path.matchAll(PATH_VARIABLE)].map(([, name]) => name);
   const implied = variables.map((name): JsonObject => ({ name, in: 'path', schema: { type: 'string' } }));
   const declared = [...new Map([...implied, ...written].map((one) => [`${one.in} ${one.name}`, one])).values()];
-  const isSwagger = !('openapi' in document);
+  const isSwagger = !('openapi' in document.root);
   const inBody = declared.filter((one) => one.in === 'body' || one.in === 'formData');
-  const produced = isSwagger ? listOf(operation.produces ?? document.produces) : replyTypes(operation);
+  const produced = isSwagger ? listOf(operation.produces ?? document.root.produces) : replyTypes(operation);
   const jsonType = produced.map(String).find((type) => JSON_TYPE.test(type) && !type.includes('*'));
   return {
     method,
@@ -63,8 +64,8 @@ export function readOperation(document: JsonObject, { method, path, operation, p
       .map((one) => readParameter(isSwagger ? upgradeParameter(one) : one)),
     body: readBody(
       isSwagger
-        ? upgradeBody(inBody, listOf(operation.consumes ?? document.consumes).map(String))
-        : dereference(document, operation.requestBody),
+        ? upgradeBody(inBody, listOf(operation.consumes ?? document.root.consumes).map(String))
+        : document.dereference(operation.requestBody),
     ),
     accept: jsonType && `${jsonType}, */*;q=0.8`,
   };

@@ -2,8 +2,9 @@
 // the service has the last word.
 import { isObject, type JsonObject } from '../../core/json.js';
 import { mapSubschemas, normalizeNode } from '../../core/json-schema-tree.js';
-import { listOf, lookUp, objectOf } from './document.js';
+import type { ApiDocument } from './document.js';
 import { keptKeywords } from './keywords.js';
+import { listOf, objectOf } from './values.js';
 
 /** Of referenced schemas in one tool. The nearest are spelled out, and the rest keep only their type. */
 const MAX_REFERENCED_LENGTH = 24_000;
@@ -21,7 +22,7 @@ interface Target {
 export class Schemas {
   readonly #targets = new Map<string, Target>();
 
-  constructor(private readonly document: JsonObject) {}
+  constructor(private readonly document: ApiDocument) {}
 
   /** Its references still point into the document, until `bundle`. */
   clean(written: unknown, depth = 0): JsonObject {
@@ -53,7 +54,10 @@ export class Schemas {
       if (!count) return { ...(schema.type !== undefined && { type: schema.type }), ...own };
       if (count === 1 || (references.length === 0 && length <= SHORT_LENGTH)) return combine(expand(schema), own);
       if (!names.has($ref)) {
-        const stem = $ref.slice($ref.lastIndexOf('/') + 1).replace(/[^\w.-]/g, '_');
+        const stem = $ref
+          .slice($ref.lastIndexOf('/') + 1)
+          .replace(/\.(json|ya?ml)$/i, '')
+          .replace(/[^\w.-]/g, '_');
         let name = stem;
         for (let number = 2; name in $defs; number++) name = `${stem}_${number}`;
         names.set($ref, name);
@@ -91,7 +95,7 @@ export class Schemas {
   #target(reference: string): Target {
     let target = this.#targets.get(reference);
     if (!target) {
-      const schema = this.clean(lookUp(this.document, reference));
+      const schema = this.clean(this.document.lookUp(reference));
       target = { schema, references: referencesIn(schema), length: JSON.stringify(schema).length };
       this.#targets.set(reference, target);
     }
@@ -99,10 +103,7 @@ export class Schemas {
   }
 
   #dropReadOnly(node: JsonObject, properties: JsonObject): void {
-    const isReadOnly = (property: unknown): boolean => {
-      const { readOnly, $ref } = objectOf(property);
-      return (readOnly ?? (typeof $ref === 'string' && objectOf(lookUp(this.document, $ref)).readOnly)) === true;
-    };
+    const isReadOnly = (property: unknown): boolean => this.document.dereference(property).readOnly === true;
     const dropped = new Set<unknown>(Object.keys(properties).filter((name) => isReadOnly(properties[name])));
     if (dropped.size === 0) return;
     node.properties = Object.fromEntries(Object.entries(properties).filter(([name]) => !dropped.has(name)));

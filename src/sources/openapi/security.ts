@@ -1,25 +1,27 @@
 // How `apiKey` is sent, where the settings leave that to the document.
 import type { JsonObject } from '../../core/json.js';
+import { RESERVED_HEADER } from '../../platform/http-client/profile.js';
 import type { ServiceAuth } from '../../platform/http-client/settings.js';
-import { dereference, listOf, objectOf } from './document.js';
+import type { ApiDocument } from './document.js';
 import type { Endpoint } from './endpoints.js';
 import type { Parameter } from './operation.js';
 import type { OpenApiSettings } from './settings.js';
+import { listOf, objectOf } from './values.js';
 
 /** Best first: a key in a query ends up in logs, and Basic wants more than a key. */
 const PREFERENCE = ['bearer', 'authorization', 'header', 'query', 'cookie', 'basic'];
-/** The specification ignores parameters for the first three. The rest are the connection's own. */
-const RESERVED_HEADER =
-  /^(accept|content-type|authorization|accept-encoding|host|content-length|transfer-encoding|connection|keep-alive|upgrade|expect|te|proxy-.*)$/;
+/** The specification ignores parameters for the first three, and the client sets the last. */
+const IGNORED_HEADER = /^(accept|content-type|authorization|accept-encoding)$/;
 
 /** The best of the schemes that the operations ask for; of all, if they ask for none. */
-export function chooseScheme(document: JsonObject, endpoints: readonly Endpoint[]): JsonObject | undefined {
-  const defined = objectOf(objectOf(document.components).securitySchemes ?? document.securityDefinitions);
+export function chooseScheme(document: ApiDocument, endpoints: readonly Endpoint[]): JsonObject | undefined {
+  const { components, securityDefinitions, security } = document.root;
+  const defined = document.dereference(document.dereference(components).securitySchemes ?? securityDefinitions);
   const asked = endpoints.flatMap(({ operation }) =>
-    listOf(operation.security ?? document.security).flatMap((requirement) => Object.keys(objectOf(requirement))),
+    listOf(operation.security ?? security).flatMap((requirement) => Object.keys(objectOf(requirement))),
   );
   return [...new Set(asked.length > 0 ? asked : Object.keys(defined))]
-    .map((name) => dereference(document, defined[name]))
+    .map((name) => document.dereference(defined[name]))
     .filter((scheme) => PREFERENCE.includes(kindOf(scheme)))
     .sort((a, b) => PREFERENCE.indexOf(kindOf(a)) - PREFERENCE.indexOf(kindOf(b)))[0];
 }
@@ -51,7 +53,11 @@ export function isSupplied(parameter: Parameter, headers: object, auth: ServiceA
   if (parameter.in === 'query') return auth?.type === 'query' && auth.name === parameter.name;
   const header = parameter.in === 'cookie' ? 'cookie' : parameter.name.toLowerCase();
   const supplied = [...Object.keys(headers), ...(auth?.type === 'header' ? [auth.name] : [])];
-  return RESERVED_HEADER.test(header) || supplied.some((name) => name.toLowerCase() === header);
+  return (
+    IGNORED_HEADER.test(header) ||
+    RESERVED_HEADER.test(header) ||
+    supplied.some((name) => name.toLowerCase() === header)
+  );
 }
 
 /** An OAuth flow's addresses are never used: `apiKey` is taken for a token that was already issued. */

@@ -1,10 +1,10 @@
 // Where calls go. Only the user can choose an origin: in the settings, or in a file of their own.
 import type { JsonObject } from '../../core/json.js';
 import { quote } from '../../core/names.js';
-import { listOf, objectOf, textOf } from './document.js';
 import type { Endpoint } from './endpoints.js';
 import { PATH_VARIABLE } from './operation.js';
 import type { OpenApiSettings } from './settings.js';
+import { listOf, objectOf, textOf } from './values.js';
 
 export function isUrl(text: string): boolean {
   return /^https?:\/\//i.test(text);

@@ -17,32 +17,25 @@ describe('a document', () => {
   );
 
   test.each([
-    ['{"openapi": ', 'not valid JSON or YAML'],
-    ['<!doctype html>', 'a web page'],
+    ['{"openapi": ', "openapi.api: Can't import spec. Line 1 is not valid JSON"],
     ['name: x', 'not an OpenAPI document'],
     ['swagger: "1.2"', 'Its version is "1.2"'],
     [YAML, 'Set `baseUrl`'],
   ])('%j is refused', (spec, message) => expect(openSource({ spec: 'spec' }, { spec })).rejects.toThrow(message));
 
-  test('names the operations that it leaves out, and follows no reference out of itself', async () => {
-    const other = await startService(serving({ type: 'string' }));
+  test('names the operations that it leaves out', async () => {
     const post = (operationId, $ref) => ({ post: { operationId, ...bodyOf({ $ref }) } });
     const { names, told } = await importDocument(
       openApi({
         ...PING,
-        '/a': post('remote', `${other.url}/schema.json`),
-        '/b': post('local', './spec#/paths'),
         '/c': post('broken', '#/nothing'),
         '/d': { $ref: '#/paths/~1d' },
       }),
     );
     expect(names()).toEqual(['ping']);
     expect(told.warnings).toEqual(
-      [/\/d is left out.*circle/, /remote \(POST \/a\).*outside/, /local.*outside/, /broken.*nowhere/].map((pattern) =>
-        expect.stringMatching(pattern),
-      ),
+      [/\/d is left out.*circle/, /broken \(POST \/c\).*nowhere/].map((pattern) => expect.stringMatching(pattern)),
     );
-    expect(other.requests).toEqual([]);
   });
 });
 
@@ -145,9 +138,9 @@ describe('credentials', () => {
     expect(service.requests[0].headers['x-key']).toBe(KEY);
   });
 
-  test('fetch a document that the service itself guards', async () => {
+  test.each([401, 200])('fetch a document that the service guards with a sign-in page and %i', async (status) => {
     const { url } = await startService((request, response) =>
-      request.headers.authorization ? response.end(YAML) : response.writeHead(401).end(),
+      request.headers.authorization ? response.end(YAML) : response.writeHead(status).end('<h1>Sign in</h1>'),
     );
     expect((await openSource({ spec: `${url}/spec`, apiKey: KEY })).names()).toEqual(['ping']);
   });
@@ -160,17 +153,19 @@ describe('a URL', () => {
     const { source, told, names } = await openSource({ spec: `${url}/spec` });
     expect(source.problem).toContain('404');
     status = 200;
-    await vi.waitFor(() => expect(told.changes).toBe(1), { timeout: 5000 });
+    await vi.waitFor(() => expect(told.changes).toBe(2), { timeout: 5000 });
     expect([source.problem, names()]).toEqual([undefined, ['ping']]);
   });
 
-  test('that is slow holds up neither the start nor the end', { timeout: 15_000 }, async () => {
+  test('that is slow holds up neither the start nor the end', async () => {
     const waiting = new Map();
     const { url } = await startService((request, response) => waiting.set(request.url, response));
-    const [late, never] = await Promise.all(['/late', '/never'].map((path) => openSource({ spec: url + path })));
-    expect(late.source.problem).toContain('not arrived');
+    const open = (path) => openSource({ spec: url + path }, {}, { waits: false });
+    const [late, never] = await Promise.all(['/late', '/never'].map(open));
+    await vi.waitFor(() => expect(waiting.size).toBe(2));
     waiting.get('/late').end(YAML);
-    await vi.waitFor(() => expect([late.told.changes, late.names()]).toEqual([1, ['ping']]));
+    await late.source.starting;
+    expect([late.told.changes, late.names(), late.source.starting]).toEqual([1, ['ping'], undefined]);
     await never.source.close();
     await vi.waitFor(() => expect(waiting.get('/never').destroyed).toBe(true));
   });

@@ -1,6 +1,4 @@
-import { readFile, stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { Call } from '../../core/call.js';
 import { CATALOGUE } from '../../core/caller-id.js';
@@ -10,29 +8,31 @@ import { LOCAL } from '../../core/principal.js';
 import type { OpenSource, Source, SourceHost } from '../../core/source.js';
 import { isPersonal } from '../../platform/config/blanks.js';
 import { Api } from './api.js';
-import { MAX_DOCUMENT_BYTES, parseDocument } from './document.js';
-import { fetchDocument } from './fetch.js';
+import type { ApiDocument } from './document.js';
+import { readDocument } from './loading/disk.js';
+import { fetchDocument } from './loading/fetch.js';
 import { isUrl } from './servers.js';
 import type { OpenApiSettings } from './settings.js';
 
-const START_WAIT_MS = 3000;
 const FIRST_RETRY_MS = 1000;
 const LONGEST_RETRY_MS = 60_000;
 
 export const openOpenApi: OpenSource<OpenApiSettings> = async (name, settings, host) => {
   const source = new OpenApiSource(name, settings, host);
-  await (isUrl(settings.spec) ? source.startFetching() : source.readFile());
+  if (isUrl(settings.spec)) source.startFetching();
+  else await source.readFile();
   return source;
 };
 
 class OpenApiSource implements Source<OpenApiSettings> {
   definitions: readonly Definition[] = [];
   problem: string | undefined;
+  starting: Promise<void> | undefined;
   #api: Api | undefined;
   /** The handle that stops a fetch. */
   #fetching: Call | undefined;
   #retry: NodeJS.Timeout | undefined;
-  #state: 'opening' | 'open' | 'closed' = 'opening';
+  #closed = false;
 
   constructor(
     private readonly name: string,
@@ -53,7 +53,7 @@ class OpenApiSource implements Source<OpenApiSettings> {
   }
 
   async close(): Promise<void> {
-    this.#state = 'closed';
+    this.#closed = true;
     clearTimeout(this.#retry);
     this.#fetching?.stop();
     await this.#api?.close();
@@ -61,23 +61,19 @@ class OpenApiSource implements Source<OpenApiSettings> {
 
   async readFile(): Promise<void> {
     const file = resolve(this.host.directory, this.settings.spec);
-    this.host.dependsOn(file);
     try {
-      if ((await stat(file)).size > MAX_DOCUMENT_BYTES) throw new Error('It is over the limit of 128 MiB.');
-      this.#import(await readFile(file));
+      this.#import(await readDocument(file, (path) => this.host.dependsOn(path)));
     } catch (cause) {
       throw new Error(`openapi.${this.name}: Can't import ${this.settings.spec}. ${messageOf(cause)}`, { cause });
     }
   }
 
-  async startFetching(): Promise<void> {
-    this.problem = 'Its OpenAPI document has not arrived yet.';
-    await Promise.race([this.#fetchUntilImported(FIRST_RETRY_MS), sleep(START_WAIT_MS, undefined, { ref: false })]);
-    this.#state = 'open';
+  startFetching(): void {
+    this.starting = this.#fetchUntilImported(FIRST_RETRY_MS);
   }
 
-  #import(bytes: Uint8Array): void {
-    this.#api = new Api(this.name, parseDocument(bytes), () => this.settings, this.host);
+  #import(document: ApiDocument): void {
+    this.#api = new Api(this.name, document, () => this.settings, this.host);
     this.definitions = this.#api.tools;
     this.problem = undefined;
   }
@@ -85,18 +81,20 @@ class OpenApiSource implements Source<OpenApiSettings> {
   async #fetchUntilImported(retryMs: number): Promise<void> {
     const before = this.problem;
     try {
-      const bytes = await this.#fetch();
-      if (this.#state !== 'closed') this.#import(bytes);
+      const document = await this.#fetch();
+      if (this.#closed) return;
+      this.#import(document);
     } catch (thrown) {
-      if (this.#state === 'closed') return;
+      if (this.#closed) return;
       this.problem = `Can't import its OpenAPI document. ${messageOf(thrown)}`;
       const next = Math.min(retryMs * 2, LONGEST_RETRY_MS);
       this.#retry = setTimeout(() => this.#fetchUntilImported(next), retryMs).unref();
     }
-    if (this.#state === 'open' && this.problem !== before) this.host.changed();
+    this.starting = undefined;
+    if (!this.problem || this.problem !== before) this.host.changed();
   }
 
-  async #fetch(): Promise<Uint8Array> {
+  async #fetch(): Promise<ApiDocument> {
     const call = new Call({ principal: LOCAL });
     this.#fetching = call;
     const credentials = isPersonal(this.settings) ? this.host.credentialsOf(CATALOGUE) : undefined;

@@ -4,13 +4,13 @@ import type { UnifiedToolDefinition } from '../../core/definitions.js';
 import { foreignSchema } from '../../core/json-schema.js';
 import type { ToolAnnotations } from '../../core/mcp-types.js';
 import type { ServiceClient } from '../../platform/http-client/client.js';
-import { textOf } from './document.js';
 import type { Endpoint } from './endpoints.js';
 import type { Input } from './input.js';
 import { shorten } from './keywords.js';
 import type { Operation } from './operation.js';
 import { resultOf } from './reply.js';
 import { type BuildRequest, compileRequest } from './request.js';
+import { textOf } from './values.js';
 
 const READS = { readOnlyHint: true, destructiveHint: false };
 /** A POST may do anything, so clients are left to assume the worst of it. */

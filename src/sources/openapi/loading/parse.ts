@@ -1,0 +1,40 @@
+import { isUtf8 } from 'node:buffer';
+import type * as Jsonc from 'jsonc-parser';
+import { nestsDeeperThan } from '../../../core/json-text.js';
+import { requirePackage } from '../../../core/require-package.js';
+import { syntaxError } from './syntax-error.js';
+import { MAX_NESTING, parseYaml } from './yaml.js';
+
+export interface Parsed {
+  readonly value: unknown;
+  /** About the length of its text, were each YAML alias written out. */
+  readonly size: number;
+}
+
+/** Goes by the content, since a URL's name and type often say nothing. */
+export function parseFile(bytes: Uint8Array): Parsed {
+  const text = new TextDecoder().decode(bytes);
+  if (/^\s*<(?!<)/.test(text)) {
+    throw new Error("It is a web page, such as a viewer or a sign-in form. Check the document's address and the key.");
+  }
+  if (!isUtf8(bytes)) throw syntaxError(text, text.indexOf('\ufffd'), 'UTF-8. Save the file as UTF-8.');
+  const { value, size } = /^\s*(\{|\/[/*])/.test(text) ? { value: parseJsonc(text), size: 0 } : parseYaml(text);
+  return { value, size: Math.max(size, bytes.length) };
+}
+
+function parseJsonc(text: string): unknown {
+  try {
+    // Not `parseJson`: exact big integers cost several times the parse, and no schema keeps one.
+    return JSON.parse(text);
+  } catch {
+    // The lenient parser recurses.
+    if (nestsDeeperThan(text, MAX_NESTING)) throw new Error(`It nests deeper than ${MAX_NESTING} levels.`);
+    const { parse, printParseErrorCode } = requirePackage<typeof Jsonc>('jsonc-parser');
+    const errors: Jsonc.ParseError[] = [];
+    const value = parse(text, errors, { allowTrailingComma: true });
+    const [first] = errors;
+    if (!first) return value;
+    const cause = printParseErrorCode(first.error).replace(/\B[A-Z][a-z]|EOF/g, ' $&');
+    throw syntaxError(text, first.offset, `valid JSON: ${cause.trim().toLowerCase()}.`);
+  }
+}

@@ -1,0 +1,7 @@
+// Real documents stray from the specification, so a part of the wrong type counts as left out.
+import { isObject, type JsonObject } from '../../core/json.js';
+
+export const objectOf = (value: unknown): JsonObject => (isObject(value) ? value : {});
+export const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
+export const textOf = (value: unknown): string | undefined =>
+  (typeof value === 'string' && value.trim()) || (typeof value === 'number' ? String(value) : undefined);
