@@ -48,6 +48,24 @@ test.for([
       'node_modules/legacy/index.js': 'Object.assign(module.exports, { m: 2 });',
     },
   ],
+  ['a minified ES module', { 'tools/a.js': `const t=${toolSource('t', '42')};export{t}` }],
+  [
+    'CommonJS with a line that looks like an export',
+    {
+      'tools/a.cjs': `const { n } = require('../lib/n.js'); ${commonJsTool('n')}`,
+      'lib/n.js': '#!/usr/bin/env node\nexports.script = `\nexport A=1`; exports.n = 42;',
+    },
+  ],
+  [
+    'files with a byte-order mark and CRLF',
+    {
+      'tools/a.ts': `\uFEFFimport { a } from '../lib/a.js';\r\nimport j from './j.json';\r\n${exportTool('a + j.n')}`,
+      'tools/j.json': '\uFEFF{ "n": 2 }\r\n',
+      'lib/a.js': "\uFEFFimport b from './b.js';\r\nexport const a = b;\r\n",
+      'lib/b.js': '\uFEFFmodule.exports = 40;\r\n',
+      'tsconfig.json': '\uFEFF{ "compilerOptions": {}, }\r\n',
+    },
+  ],
   ['named CommonJS exports', { 'tools/a.js': commonJsTool('42') }],
   [
     'tsconfig paths',
@@ -169,14 +187,19 @@ test('paths may hold spaces, accents and brackets', async () => {
 });
 
 test.for([
-  ['a syntax error', { 'tools/a.ts': '\nexport const = 1;' }, /Can't load tools\/a\.ts: .*a\.ts:2/],
+  ['a syntax error', { 'tools/a.ts': '\nexport const = 1;' }, /^Can't load tools\/a\.ts: line 2: Unexpected token\n$/],
   ['a throw', { 'tools/a.ts': 'type A = 1;\n\nthrow new Error("No key.");' }, /tools\/a\.ts: line 3: No key\./],
   [
     'a throw in an import',
     { 'tools/a.ts': "import '../lib/b';", 'lib/b.ts': '\nthrow new Error("No key.");' },
     /tools\/a\.ts: .*lib\/b\.ts:2.*No key\./,
   ],
-  ['a missing import', { 'tools/a.ts': "import 'not-installed';" }, /tools\/a\.ts: .*not-installed/],
+  [
+    'a missing import',
+    { 'tools/a.ts': "import '@no/such/file';" },
+    /a\.ts: line 1: .* Is the package @no\/such installed\?/,
+  ],
+  ['a forgotten `export`', { 'tools/a.ts': `const t = ${toolSource('t')};` }, /tools\/a\.ts exports nothing/],
   ['a missing folder', {}, /`tools` names tools, which does not exist/],
   ['a name used twice', { 'tools/a.ts': exportTool('1'), 'tools/b.ts': exportTool('2') }, /"t"/],
   [

@@ -2,23 +2,37 @@
 import { dirname, relative, resolve } from 'node:path';
 import { messageOf } from '../../core/errors.js';
 
-/** A thrown error's message doesn't say where, but its stack does. `usersFiles` are the places worth naming. */
+const MISSING_IMPORT = /^Cannot find module '(.*)'\nRequire stack:\n- (.*)/;
+const SYNTAX_ERROR = /^ParseError: (.*)\n (.*):(\d+):\d+$/;
+
+/** The cause in one line, after its place. `usersFiles` are the places worth naming. */
 export function describeFailure(cause: unknown, file: string, usersFiles: Iterable<string>): string {
-  const message = messageOf(cause).replace(/\s*\n\s*/g, ' ');
+  const at = (place: string, line: string | number, text: string): string =>
+    `${place === file ? 'line ' : `${relative('.', place)}:`}${line}: ${text}`;
+  const message = messageOf(cause);
+  const [, mistake, place, line] = SYNTAX_ERROR.exec(message) ?? [];
+  if (mistake && place && line) return at(place, line, mistake.trim());
+
+  const text = describeMissingImport(message) ?? message.replace(/\s+/g, ' ');
+  // A thrown error's message doesn't say where, but its stack does.
   const frames = cause instanceof Error ? (cause.stack?.split('\n') ?? []) : [];
   const places = [...usersFiles];
-  for (const frame of frames) {
+  for (const frame of frames.filter((frame) => frame.startsWith('    at '))) {
     const place = places.find((candidate) => frame.includes(`${candidate}:`));
-    if (!place) continue;
-    if (message.includes(`${place}:`)) break;
-    const line = Number.parseInt(frame.split(`${place}:`)[1] ?? '', 10);
-    return place === file ? `line ${line}: ${message}` : `${relative('.', place)}:${line}: ${message}`;
+    if (place) return at(place, Number.parseInt(frame.split(`${place}:`)[1] ?? '', 10), text);
   }
-  return message;
+  return text;
+}
+
+function describeMissingImport(message: string): string | undefined {
+  const [, specifier] = MISSING_IMPORT.exec(message) ?? [];
+  if (!specifier) return undefined;
+  const [name] = /^(@[\w.-]+\/)?\w[\w.-]*(?=\/|$)/.exec(specifier) ?? [];
+  return `Can't find ${specifier}. ${name ? `Is the package ${name} installed?` : 'Check the path.'}`;
 }
 
 /** Where a relative import that was not found would have to appear. */
 export function folderOfMissingImport(cause: unknown): string | undefined {
-  const [, specifier, importer] = /^Cannot find module '(\..*)'\nRequire stack:\n- (.*)/.exec(messageOf(cause)) ?? [];
-  return specifier && importer && dirname(resolve(dirname(importer), specifier));
+  const [, specifier, importer] = MISSING_IMPORT.exec(messageOf(cause)) ?? [];
+  return specifier?.startsWith('.') && importer ? dirname(resolve(dirname(importer), specifier)) : undefined;
 }

@@ -1,31 +1,24 @@
-import { existsSync, realpathSync } from 'node:fs';
-import { relative, resolve } from 'node:path';
+import { readFileSync } from 'node:fs';
+import { relative } from 'node:path';
 import { type Definition, isPrompt, isResource, isTool } from '../../core/definitions.js';
 import type { Hooks } from '../../core/hooks.js';
 import type { Inventory } from '../../core/inventory.js';
 import { isObject, type JsonObject } from '../../core/json.js';
-import type { Logger } from '../../core/logger.js';
 import type { Source } from '../../core/source.js';
 import { failWith, within } from '../../core/within.js';
 import { describeFailure, folderOfMissingImport } from './failure.js';
+import { findModules, type SearchPlace } from './find.js';
 import { ModuleLoader } from './loader.js';
 
-const CODE_FILE = /\.[cm]?[jt]s$/;
-/** Tests sit beside the tools that they test, and must not run in the gateway. */
-const NOT_A_TOOL = /\.(test|spec|d)\.[cm]?[jt]s$/;
 /** A top-level `await` that never ends must not hold up the start, or every later reload. */
 const LOAD_SECONDS = 60;
 
-export interface ModuleHost {
-  readonly directory: string;
+export interface ModuleHost extends SearchPlace {
   readonly inventory: Inventory;
-  readonly log: Logger;
   /** What a module gets when it imports `toolyard`. */
   readonly runningPackage: object;
   /** The definitions that other kinds of export, such as connectors, stand for. */
   expand(exports: unknown[]): Definition[];
-  /** Hears of each file and folder that a reload depends on. */
-  dependsOn(path: string): void;
 }
 
 /** Loads what the modules export, and what they register as they load. */
@@ -39,6 +32,7 @@ export async function openModules(patterns: readonly string[], host: ModuleHost)
   const definitions: Definition[] = [];
   const hooks: Hooks[] = [];
   const files = await findModules(patterns, host);
+  const exportingNothing: string[] = [];
 
   const loadAll = async (): Promise<void> => {
     for (const file of files) {
@@ -50,6 +44,7 @@ export async function openModules(patterns: readonly string[], host: ModuleHost)
           failWith(`Still loading after ${LOAD_SECONDS} s.`),
         );
         const values = exportedValues(exported);
+        if (Object.keys(exported).length === 0) exportingNothing.push(file);
         hooks.push(...([exported.hooks ?? []].flat() as Hooks[]));
         definitions.push(...values.filter(isDefinition), ...host.expand(values));
         for (const { name } of values.filter(lacksHandler)) {
@@ -63,6 +58,11 @@ export async function openModules(patterns: readonly string[], host: ModuleHost)
     }
   };
   const registered = await host.inventory.capture(loadAll).finally(() => loader.finish());
+  if (registered.definitions.length === 0) {
+    for (const file of exportingNothing.filter((file) => /\bhandler\b/.test(readFileSync(file, 'utf8')))) {
+      host.log.warn(`${relative('.', file)} exports nothing, so its tool is not served. Put \`export\` before it.`);
+    }
+  }
   return { definitions: [...registered.definitions, ...definitions], hooks: [...(registered.hooks ?? []), ...hooks] };
 }
 
@@ -73,7 +73,8 @@ function exportedValues(exported: JsonObject): unknown[] {
 }
 
 function lacksHandler(value: unknown): value is JsonObject {
-  return isObject(value) && 'name' in value && 'inputSchema' in value && !isTool(value);
+  // `execute` is what the agent SDKs call it.
+  return isObject(value) && 'name' in value && ('inputSchema' in value || 'execute' in value) && !isTool(value);
 }
 
 /** A lone `export function handler` or `read` is a helper, not a definition. */
@@ -81,26 +82,4 @@ function isDefinition(value: unknown): value is Definition {
   if (!isObject(value)) return false;
   if (isTool(value)) return 'name' in value || 'inputSchema' in value;
   return 'name' in value && ((isResource(value) && 'uri' in value) || isPrompt(value));
-}
-
-async function findModules(patterns: readonly string[], { directory, log, dependsOn }: ModuleHost): Promise<string[]> {
-  const excluded = patterns.filter((pattern) => pattern.startsWith('!')).map((pattern) => pattern.slice(1));
-  const found: string[] = [];
-  for (const pattern of patterns.filter((pattern) => !pattern.startsWith('!'))) {
-    const path = resolve(directory, pattern);
-    const exists = existsSync(path);
-    if (exists && CODE_FILE.test(path)) {
-      found.push(path);
-      continue;
-    }
-    const { escapePath, glob, isDynamicPattern } = await import('tinyglobby');
-    dependsOn(exists ? path : resolve(directory, pattern.replace(/[^/]*[*?{[(].*$/, '')));
-    if (!exists && !isDynamicPattern(pattern)) throw new Error(`\`tools\` names ${pattern}, which does not exist.`);
-    const options = { cwd: directory, absolute: true, ignore: ['**/node_modules', ...excluded] };
-    const matches = await glob(exists ? escapePath(pattern) : pattern, options);
-    const modules = matches.filter((file) => CODE_FILE.test(file) && !NOT_A_TOOL.test(file));
-    if (modules.length === 0) log.warn(`No module matches ${pattern}.`);
-    found.push(...modules.sort());
-  }
-  return [...new Set(found.map((file) => realpathSync(file)))];
 }

@@ -1,10 +1,10 @@
 // Turns a user's module into code that jiti can run, and that behaves as it would under Node.
+import { compileFunction } from 'node:vm';
 import type { TransformOptions, TransformResult } from 'jiti';
 import { requirePackage } from '../../core/require-package.js';
 
 export const { createJiti } = requirePackage<typeof import('jiti')>('jiti');
 
-const ES_MODULE_SYNTAX = /^\s*(import\s*[\w{*'"]|export\s)/m;
 const transpiler = createJiti(import.meta.url, { fsCache: false });
 
 /**
@@ -17,8 +17,15 @@ const LIVE_EXPORTS =
   'Object.defineProperty(exports, real, { value: exports }); ' +
   'jitiImport = async (...args) => { const module = await load(...args); return module?.[real] ?? module; }; }';
 
+/** As in Node, a `.js` file is CommonJS if it compiles as that. */
 export function isCommonJs(file: string, source: string): boolean {
-  return file.endsWith('.cjs') || (file.endsWith('.js') && !ES_MODULE_SYNTAX.test(source));
+  if (!file.endsWith('.js')) return file.endsWith('.cjs');
+  try {
+    compileFunction(source, ['exports', 'require', 'module', '__filename', '__dirname']);
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 export function transform(options: TransformOptions): TransformResult {

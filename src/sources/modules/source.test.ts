@@ -1,0 +1,45 @@
+import fc from 'fast-check';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { makeProject, toolSource } from '../../../test/support/cli.js';
+import { ToolRegistry } from '../../core/registry.js';
+import { openModules } from './source.js';
+
+function open(file, text) {
+  return openModules([file], {
+    directory: makeProject({ [file]: text }),
+    inventory: new ToolRegistry().inventory,
+    log: { warn() {} },
+    runningPackage: {},
+    expand: () => [],
+    dependsOn() {},
+  });
+}
+
+test.for([
+  [59_999, 't'],
+  [60_001, expect.stringMatching(/slow\.ts: Still loading after 60 s\.$/)],
+])('a module that loads for %i ms', async ([ms, expected]) => {
+  vi.useFakeTimers();
+  onTestFinished(() => vi.useRealTimers());
+  const opening = open('slow.ts', `await new Promise((r) => setTimeout(r, ${ms})); export default ${toolSource('t')};`);
+  const outcome = opening.then(
+    ({ definitions }) => definitions[0].name,
+    ({ message }) => message,
+  );
+  await vi.advanceTimersByTimeAsync(ms);
+  expect(await outcome).toEqual(expected);
+});
+
+test('any text loads, or fails in one line that names its file', async () => {
+  const pieces = ['export ', 'default ', 'import ', 'throw ', 'null', 'await ', '"./b"', 'module.exports=', 'a', '1'];
+  const text = fc.string({ unit: fc.constantFrom(...pieces, ...'{}[]();=`/*#!\n\r\uFEFF'), maxLength: 6 });
+  await fc.assert(
+    fc.asyncProperty(fc.constantFrom('a.ts', 'a.js', 'a.mjs', 'a.cjs'), text, (file, text) =>
+      open(file, text).then(
+        ({ definitions }) => void expect(definitions).toEqual([]),
+        ({ message }) => void expect(message).toMatch(/^Can't load \S*a\.\w+: .+$/),
+      ),
+    ),
+    { numRuns: 40 },
+  );
+});
