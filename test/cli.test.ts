@@ -21,6 +21,7 @@ const TOOLS = `import { existsSync } from 'node:fs';
     ${toolSource('echo', "(console.log('noise'), input)")},
     ${toolSource('wait', 'await released()')},
     ${toolSource('stray', 'await stray()')},
+    ${toolSource('broken', 'input.a.b')},
   ];`;
 
 const project = (config = '') => ({ cwd: makeProject({ 'toolyard.yaml': `tools: [t.ts]\n${config}`, 't.ts': TOOLS }) });
@@ -49,8 +50,8 @@ describe('init', () => {
 });
 
 test('list prints a line for each tool, or JSON', async () => {
-  expect((await toolyard(['list'], project())).stdout).toMatch(/^echo {3}A tool\.\n/);
-  expect(JSON.parse((await toolyard(['list', '--json'], project())).stdout).data.total).toBe(3);
+  expect((await toolyard(['list'], project())).stdout).toMatch(/^echo {4}A tool\.\n/);
+  expect(JSON.parse((await toolyard(['list', '--json'], project())).stdout).data.total).toBe(4);
 });
 
 describe('call', () => {
@@ -72,6 +73,11 @@ describe('call', () => {
   ])('%j --json exits 1 with %s', async ([args, expected]) => {
     const { code, stdout } = await toolyard([...args, '--json'], project());
     expect([code, JSON.parse(stdout).error.code]).toEqual([1, expected]);
+  });
+
+  test('shows the line that a tool threw from', async () => {
+    const { stderr } = await toolyard(['call', 'broken'], project());
+    expect(stderr).toMatch(/^INTERNAL_ERROR: TypeError: .*\n +at .*t\.ts:\d+/);
   });
 
   test("outlives a tool's stray errors", async () => {
@@ -122,4 +128,26 @@ test.for([
   await eventually(() => expect(JSON.parse(gateway.stdout).id).toBe(1));
   stop(gateway.child);
   expect(await gateway.exited).toBe(0);
+});
+
+test('over stdio, a program that a tool starts can neither write to the client nor read its requests', async () => {
+  const cwd = makeProject({
+    'toolyard.yaml': 'tools: [t.ts]',
+    'child.cjs': "process.stdout.write(process.argv[2] + require('fs').readFileSync(0));",
+    't.ts': `import { execFileSync, execSync, fork, spawn, spawnSync } from 'node:child_process';
+      import { once } from 'node:events';
+      async function startEach() {
+        execSync('node child.cjs a', { stdio: 'inherit' });
+        execFileSync('node', ['child.cjs', 'b'], { stdio: [0, 1, 2] });
+        spawnSync('node', ['child.cjs', 'c'], { stdio: ['ignore', process.stdout, 'inherit'] });
+        await once(spawn('node', ['child.cjs', 'd'], { stdio: 'inherit' }), 'close');
+        await once(fork('child.cjs', ['e']), 'close');
+        return String(execSync('node child.cjs f', { stdio: 'pipe', input: 'g' }));
+      }
+      export default ${toolSource('start', 'await startEach()')};`,
+  });
+  const gateway = start(process.execPath, [CLI, 'stdio'], { cwd });
+  gateway.child.stdin.write('{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"start"}}\n');
+  await eventually(() => expect(JSON.parse(gateway.stdout).result.content[0].text).toBe('fg'));
+  expect(gateway.stderr).toBe('abcde');
 });

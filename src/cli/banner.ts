@@ -1,6 +1,7 @@
 import type { UnifiedToolDefinition } from '../core/definitions.js';
 import { shellQuote } from '../platform/shell.js';
 import { VERSION } from '../platform/version.js';
+import { COMMAND, countOf } from './text.js';
 
 /** What a newcomer needs next: the addresses, a call that works as printed, and a client's settings. */
 export function banner(
@@ -15,13 +16,13 @@ export function banner(
     ...(needsKey && { headers: { Authorization: 'Bearer YOUR_KEY' } }),
   };
   return `
-  Toolyard ${VERSION} is serving ${tools.length} ${tools.length === 1 ? 'tool' : 'tools'}.
+  Toolyard ${VERSION} is serving ${countOf(tools.length)}.
 
   MCP      ${url}/mcp
   REST     ${url}/v1/tools
   OpenAPI  ${url}/openapi.json
   Console  ${consoleUrl}
-
+${needsKey ? `\n  Callers need a key. To make one: ${COMMAND} keys create NAME --role ROLE\n` : ''}
   Try it:
     ${curlLine(url, tools, needsKey)}
 

@@ -1,28 +1,37 @@
 import { buffer } from 'node:stream/consumers';
+import { messageOf, ToolError } from '../core/errors.js';
 import { parseJson, stringifyJson } from '../core/json.js';
 import { callInProcess } from '../core/local-caller.js';
 import { type Outcome, textOf } from '../core/outcome.js';
-import { print, printJson, reserveStdout, stopRequested } from './process.js';
-import { type CommonOptions, openProject } from './project.js';
+import { print, printJson, stopSignal } from './process.js';
+import { type CommonOptions, withRuntime } from './project.js';
 
 export async function call(name: string, json: string, options: CommonOptions): Promise<void> {
-  reserveStdout();
-  const input = parseJson(json === '-' ? await buffer(process.stdin) : json);
-  const { runtime } = await openProject(options);
-  const interrupt = new AbortController();
-  void stopRequested().then(() => interrupt.abort());
-
-  const outcome = await callInProcess(runtime.registry.pipeline, name, input, {
-    signal: interrupt.signal,
-    progress: (done, total, message = '') => console.error(`${done}${total ? `/${total}` : ''} ${message}`),
-    log: (level, data) => console.error(`${level}:`, data),
+  const input = json === '-' ? parseJson(await buffer(process.stdin)) : parseArgument(json);
+  await withRuntime(options, async ({ registry }) => {
+    const outcome = await callInProcess(registry.pipeline, name, input, {
+      signal: stopSignal(),
+      progress: (done, total, message = '') => console.error(`${done}${total ? `/${total}` : ''} ${message}`),
+      log: (level, data) => console.error(`${level}:`, data),
+    });
+    const { result, thrown } = outcome;
+    process.exitCode = result.success ? 0 : 1;
+    if (options.json) return printJson(result);
+    if (result.success) return print(readable(outcome));
+    // Whoever runs the command may be writing the tool, and needs the line that threw.
+    const stack = result.error.code === 'INTERNAL_ERROR' && thrown instanceof Error && thrown.stack;
+    console.error(`${result.error.code}: ${stack ? registry.inventory.redactor.text(stack) : result.error.message}`);
   });
-  const { result } = outcome;
-  if (options.json) printJson(result);
-  else if (result.success) print(readable(outcome));
-  else console.error(`${result.error.code}: ${result.error.message}`);
-  process.exitCode = result.success ? 0 : 1;
-  await runtime.close();
+}
+
+/** Shells eat double quotes, so what arrives is often not what was typed. */
+function parseArgument(json: string): unknown {
+  try {
+    return parseJson(json);
+  } catch (failure) {
+    const advice = `Write the input as '{"name":"Ada"}', in single quotes, or give - and send it on stdin.`;
+    throw new ToolError('INVALID_INPUT', `${messageOf(failure)}\n${advice}`);
+  }
 }
 
 function readable({ result: { data }, native }: Outcome): string {

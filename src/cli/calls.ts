@@ -6,10 +6,9 @@ import { findEntries } from '../features/audit/query.js';
 import { AuditRepository } from '../features/audit/repository.js';
 import { auditSettingsOf } from '../gateway/monitoring.js';
 import { withStorage } from '../gateway/with-storage.js';
-import { readConfigDocument } from '../platform/config/document.js';
 import { duration } from '../platform/config/fields.js';
-import { output, print, reserveStdout, stopRequested } from './process.js';
-import { type CommonOptions, configFile } from './project.js';
+import { output, print, stopSignal } from './process.js';
+import { type CommonOptions, readConfig } from './project.js';
 
 interface Options extends CommonOptions {
   caller?: string;
@@ -23,17 +22,14 @@ interface Options extends CommonOptions {
 }
 
 export async function calls(options: Options): Promise<void> {
-  reserveStdout();
   const since = options.since === undefined ? 0 : timeOf(options.since);
-  const stop = new AbortController();
-  if (options.follow) void stopRequested().then(() => stop.abort());
   const query = {
     matches: filterOf(options),
     since,
     limit: options.limit,
-    follow: options.follow ? stop.signal : undefined,
+    follow: options.follow ? stopSignal() : undefined,
   };
-  await withStorage(await readConfigDocument(configFile(options)), async ({ store }, { settings }) => {
+  await withStorage(await readConfig(options), async ({ store }, { settings }) => {
     if (!auditSettingsOf(settings)) console.error('New calls are not recorded. Set `auth`, or `audit: {}`.');
     for await (const entry of findEntries(new AuditRepository(store), query)) {
       const at = new Date(entry.at).toISOString();

@@ -1,12 +1,11 @@
 import { diagnose } from '../gateway/diagnosis.js';
 import { warningsOf } from '../gateway/warnings.js';
-import { print, printJson, reserveStdout, stopRequested } from './process.js';
-import { type CommonOptions, openProject } from './project.js';
+import { print, printJson, stopRequested } from './process.js';
+import { type CommonOptions, withRuntime } from './project.js';
+import { countOf, oneLine } from './text.js';
 
-export async function doctor(options: CommonOptions): Promise<void> {
-  reserveStdout();
-  const { runtime } = await openProject(options);
-  try {
+export function doctor(options: CommonOptions): Promise<void> {
+  return withRuntime(options, async (runtime) => {
     const sources = await Promise.race([diagnose(runtime), stopRequested()]);
     if (!sources) throw new Error('Stopped before every source had answered.');
     const success = sources.every(({ ok }) => ok);
@@ -16,15 +15,12 @@ export async function doctor(options: CommonOptions): Promise<void> {
     process.exitCode = success ? 0 : 1;
     if (options.json) return printJson({ success, data: { sources, warnings } });
 
-    if (sources.length === 0) print('The configuration names no source.');
+    if (sources.length === 0)
+      print('The configuration names no source. Add `tools`, `openapi`, `mcpServers` or another.');
     for (const { name, tools, problem } of sources) {
-      const line = problem
-        ? `FAULT  ${name}: ${problem}`
-        : `ok     ${name}: ${tools} ${tools === 1 ? 'tool' : 'tools'}`;
-      print(line.replace(/\p{Cc}+/gu, ' '));
+      const line = problem ? `FAULT  ${name}: ${problem}` : `ok     ${name}: ${countOf(tools)}`;
+      print(oneLine(line));
     }
-    for (const warning of warnings) print(`note   ${warning}`);
-  } finally {
-    await runtime.close();
-  }
+    for (const warning of warnings) print(oneLine(`note   ${warning}`));
+  });
 }

@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path';
 import { shellQuote } from '../platform/shell.js';
 import { print, printJson } from './process.js';
 import { type CommonOptions, findConfig } from './project.js';
+import { COMMAND } from './text.js';
 
 const TEMPLATES = new URL('../../templates/', import.meta.url);
 
@@ -22,7 +23,7 @@ export async function init(
     throw new Error('`init` writes YAML. Give --config a name that ends in .yaml.');
   }
   const files: Files = needsConfig ? { [config]: 'toolyard.yaml' } : {};
-  let next = `toolyard serve --watch${options.config ? ` --config ${shellQuote(config)}` : ''}`;
+  let next = `${COMMAND} serve --watch${options.config ? ` --config ${shellQuote(config)}` : ''}`;
 
   if (!kind) files[join(tools, 'greet.ts')] = 'greet.ts';
   else if (!name || !/^[a-z][\w-]*$/i.test(name)) {

@@ -1,12 +1,12 @@
-import { didYouMean, quote } from '../core/names.js';
+import { quote } from '../core/names.js';
 import type { Settings } from '../gateway/settings.js';
 import { withStorage } from '../gateway/with-storage.js';
 import { createKey, listKeys, revokeKey } from '../platform/auth/stored-keys.js';
-import { readConfigDocument } from '../platform/config/document.js';
 import { duration } from '../platform/config/fields.js';
 import type { Store } from '../platform/store/store.js';
 import { print, printJson } from './process.js';
-import { type CommonOptions, configFile } from './project.js';
+import { type CommonOptions, readConfig } from './project.js';
+import { checkRole } from './roles.js';
 
 export async function create(name: string, options: CommonOptions & { role: string; expires: string }): Promise<void> {
   const { role, expires } = options;
@@ -17,11 +17,7 @@ export async function create(name: string, options: CommonOptions & { role: stri
     if (typeof auth !== 'object') throw new Error('This gateway asks for no key. Add `auth: {}` to its configuration.');
     if (Object.hasOwn(auth.keys, name))
       throw new Error(`${quote(name)} has a key in \`auth.keys\`. Choose another name.`);
-    const roles = ['admin', ...Object.keys(auth.roles)];
-    if (!roles.includes(role))
-      throw new Error(
-        `No role is named ${quote(role)}. ${didYouMean(role, roles) ?? `The roles are: ${roles.join(', ')}.`}`,
-      );
+    checkRole(role, auth);
     return createKey(store, { name, role, lifetimeMs });
   });
   if (options.json) return printJson({ success: true, data: made });
@@ -58,7 +54,5 @@ async function withKeys<T>(
   options: CommonOptions,
   work: (store: Store, auth: Settings['auth']) => Promise<T>,
 ): Promise<T> {
-  return withStorage(await readConfigDocument(configFile(options)), ({ store }, { settings }) =>
-    work(store, settings.auth),
-  );
+  return withStorage(await readConfig(options), ({ store }, { settings }) => work(store, settings.auth));
 }

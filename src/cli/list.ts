@@ -1,27 +1,16 @@
-import { ADMIN } from '../core/policy.js';
 import { LOCAL, type Principal } from '../core/principal.js';
-import type { Settings } from '../gateway/settings.js';
-import { reserveStdout } from './process.js';
-import { type CommonOptions, logWarnings, openProject } from './project.js';
+import { type CommonOptions, logWarnings, withRuntime } from './project.js';
+import { checkRole } from './roles.js';
 import { printTools } from './tool-table.js';
 
-export async function list(options: CommonOptions & { role?: string }): Promise<void> {
-  reserveStdout();
-  const { runtime } = await openProject(options);
-  await runtime.registry.inventory.startup.forAll();
-  await logWarnings(runtime);
-  const tools = runtime.registry.inventory.catalogue.listTools(
-    options.role === undefined ? LOCAL : holderOf(options.role, runtime.settings),
-  );
-  const whenNone = options.role
-    ? 'This role may use no tool.'
-    : 'No tools. Name some modules under `tools` in the configuration.';
-  printTools(tools, options.json, whenNone);
-  await runtime.close();
-}
-
-function holderOf(role: string, { auth }: Settings): Principal {
-  const roles = [ADMIN, ...Object.keys(typeof auth === 'object' ? auth.roles : {})];
-  if (!roles.includes(role)) throw new Error(`No role is named "${role}". There are: ${roles.join(', ')}.`);
-  return { id: 'preview', via: 'key', roles: [role] };
+export function list({ role, ...options }: CommonOptions & { role?: string }): Promise<void> {
+  return withRuntime(options, async (runtime) => {
+    if (role !== undefined) checkRole(role, runtime.settings.auth);
+    const { startup } = runtime.registry.inventory;
+    await startup.forAll();
+    await logWarnings(runtime);
+    const caller: Principal = role === undefined ? LOCAL : { id: 'preview', via: 'key', roles: [role] };
+    const whenNone = role ? 'This role may use no tool.' : 'No tools. `toolyard doctor` checks each source.';
+    printTools(runtime.registry.inventory.catalogue.listTools(caller), options.json, whenNone);
+  });
 }

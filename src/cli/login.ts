@@ -1,13 +1,12 @@
 import { spawn } from 'node:child_process';
 import { logInTo } from '../gateway/login.js';
-import { readConfigDocument } from '../platform/config/document.js';
 import { print, printJson } from './process.js';
-import { type CommonOptions, configFile } from './project.js';
+import { type CommonOptions, readConfig } from './project.js';
 
 const OPENERS: Record<string, string[]> = { darwin: ['open'], win32: ['rundll32', 'url.dll,FileProtocolHandler'] };
 
 export async function login(name: string, options: CommonOptions): Promise<void> {
-  await logInTo(name, await readConfigDocument(configFile(options)), (page) => {
+  await logInTo(name, await readConfig(options), (page) => {
     console.error(`To sign in to "${name}", open this page in a browser on this machine:\n${page}`);
     if (process.stderr.isTTY) openInBrowser(page);
   });

@@ -4,6 +4,8 @@ import { messageOf, ToolError } from '../core/errors.js';
 import { VERSION } from '../platform/version.js';
 import { exit, printJson } from './process.js';
 
+const MOST_LINES = 1_000_000;
+
 const program = new Command('toolyard')
   .description('A tool gateway for AI agents: define a tool once, serve it over MCP, REST and plain calls.')
   .version(VERSION)
@@ -18,20 +20,11 @@ function command(name: string, description: string, parent = program): Command {
     .option('--json', 'print JSON, for a script');
 }
 
-function parseCount(text: string): number {
-  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('A count is a whole number from 1.');
-  return Number(text);
-}
-
-function parsePort(text: string): number {
-  if (!/^\d+$/.test(text) || Number(text) > 65535) throw new InvalidArgumentError('A port is a number up to 65535.');
-  return Number(text);
-}
-
-function parseLimit(text: string): number {
-  if (!/^\d+$/.test(text) || Number(text) > 1_000_000)
-    throw new InvalidArgumentError('A limit is a number up to 1000000.');
-  return Number(text);
+function wholeNumber(least: number, most: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
+  };
 }
 
 // Each command loads only its own code.
@@ -42,7 +35,7 @@ command('init', 'write a configuration and a first tool, or a connector and its 
 
 command('serve', 'serve MCP and REST over HTTP')
   .option('--host <address>', 'the address to listen on')
-  .option('-p, --port <number>', 'the port to listen on; 0 takes any free one', parsePort)
+  .option('-p, --port <number>', 'the port to listen on; 0 takes any free one', wholeNumber(0, 65535))
   .option('-w, --watch', 'reload when a module or the configuration changes')
   .action(async (options) => (await import('./serve.js')).serve(options));
 
@@ -56,7 +49,7 @@ command('list', 'list the tools')
 
 command('search', 'find tools by what they do')
   .argument('<words...>', 'what you want to do')
-  .option('-n, --limit <number>', 'how many at most', parseCount, 10)
+  .option('-n, --limit <number>', 'how many at most', wholeNumber(1, MOST_LINES), 10)
   .action(async (words, options) => (await import('./search.js')).search(words, options));
 
 command('call', 'call a tool and print its result')
@@ -71,7 +64,7 @@ command('calls', 'show the audit log')
   .option('--outcome <code>', 'only OK, or one error code')
   .option('--failed', 'only failures and refusals')
   .option('--since <time>', 'a duration such as 15m, or an ISO time')
-  .option('-n, --limit <number>', 'how many of the newest', parseLimit, 50)
+  .option('-n, --limit <number>', 'how many of the newest', wholeNumber(0, MOST_LINES), 50)
   .option('-f, --follow', 'go on with new entries')
   .action(async (options) => (await import('./calls.js')).calls(options));
 

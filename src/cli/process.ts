@@ -3,6 +3,7 @@ import { Writable } from 'node:stream';
 import { setFlagsFromString } from 'node:v8';
 import { stringifyJson } from '../core/json.js';
 import type { Logger } from '../core/logger.js';
+import { STDERR, STDOUT, withholdFromChildren } from './child-streams.js';
 
 const writeToStdout = process.stdout.write.bind(process.stdout);
 
@@ -18,6 +19,7 @@ for (const stream of [output, process.stdout, process.stderr]) stream.on('error'
 /** Sends all other writes to stderr, so that a tool's `console.log` can't corrupt what a program reads. */
 export function reserveStdout(): void {
   process.stdout.write = process.stderr.write.bind(process.stderr);
+  withholdFromChildren(STDOUT, STDERR);
 }
 
 export function print(text: string): void {
@@ -56,6 +58,13 @@ export function stopRequested(): Promise<void> {
       });
     }
   });
+}
+
+/** Aborts on the first request to stop. */
+export function stopSignal(): AbortSignal {
+  const stop = new AbortController();
+  void stopRequested().then(() => stop.abort());
+  return stop.signal;
 }
 
 /** A module may hold a pool or a timer open, so the process doesn't wait to run out of work. */

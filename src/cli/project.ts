@@ -3,8 +3,8 @@ import { resolve } from 'node:path';
 import { unifiedRegistry } from '../gateway/ready-registry.js';
 import { Runtime } from '../gateway/runtime.js';
 import { warningsOf } from '../gateway/warnings.js';
-import { readConfigDocument } from '../platform/config/document.js';
-import { outliveStrayErrors, tuneForShortCalls } from './process.js';
+import { type ConfigDocument, readConfigDocument } from '../platform/config/document.js';
+import { outliveStrayErrors, reserveStdout, tuneForShortCalls } from './process.js';
 
 /** The configuration in this folder, for a command without `--config`. */
 export function findConfig(): string | undefined {
@@ -22,10 +22,14 @@ export interface Project {
   reload(changed: readonly string[]): Promise<void>;
 }
 
-export function configFile({ config }: CommonOptions): string {
+function configFile({ config }: CommonOptions): string {
   const file = config ?? findConfig();
   if (!file) throw new Error('There is no toolyard.yaml here. Run `toolyard init`, or name one with --config.');
   return file;
+}
+
+export function readConfig(options: CommonOptions): Promise<ConfigDocument> {
+  return readConfigDocument(configFile(options));
 }
 
 export async function openProject(options: CommonOptions): Promise<Project> {
@@ -38,6 +42,17 @@ export async function openProject(options: CommonOptions): Promise<Project> {
   await reload();
   tuneForShortCalls();
   return { runtime, reload };
+}
+
+/** For a command that loads the tools, prints its answer and ends. */
+export async function withRuntime(options: CommonOptions, work: (runtime: Runtime) => Promise<void>): Promise<void> {
+  reserveStdout();
+  const { runtime } = await openProject(options);
+  try {
+    await work(runtime);
+  } finally {
+    await runtime.close();
+  }
 }
 
 export async function logWarnings(runtime: Runtime): Promise<void> {

@@ -1,5 +1,6 @@
 import { finished } from 'node:stream/promises';
 import { StdioEndpoint } from '../surfaces/mcp/stdio.js';
+import { STDIN, withholdFromChildren } from './child-streams.js';
 import { output, reserveStdout, stopRequested } from './process.js';
 import { type CommonOptions, logWarnings, openProject } from './project.js';
 
@@ -8,6 +9,7 @@ const LAST_ANSWERS_MS = 1500;
 
 export async function stdio(options: CommonOptions & { watch?: boolean }): Promise<void> {
   reserveStdout();
+  withholdFromChildren(STDIN, 'ignore');
   const project = await openProject(options);
   const { runtime } = project;
   const stopWatching = options.watch ? await (await import('./watch.js')).watchProject(project) : undefined;

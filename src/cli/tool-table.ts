@@ -1,6 +1,7 @@
 import type { Tool } from '../core/tool.js';
 import { describeTool } from '../surfaces/rest/handlers.js';
 import { print, printJson } from './process.js';
+import { oneLine } from './text.js';
 
 export function printTools(tools: readonly Tool[], json: boolean | undefined, whenNone: string): void {
   if (json) return printJson({ success: true, data: { tools: tools.map(describeTool), total: tools.length } });
@@ -8,6 +9,6 @@ export function printTools(tools: readonly Tool[], json: boolean | undefined, wh
   const width = tools.reduce((widest, { name }) => Math.max(widest, name.length), 0);
   for (const { name, definition } of tools) {
     const line = `${name.padEnd(width)}  ${definition.description.trim().split('\n')[0]}`;
-    print(line.replace(/\p{Cc}/gu, ' ').slice(0, process.stdout.columns));
+    print(oneLine(line).slice(0, process.stdout.columns));
   }
 }

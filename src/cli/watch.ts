@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
 import { watch } from 'chokidar';
 import { messageOf } from '../core/errors.js';
@@ -25,19 +25,22 @@ export async function watchProject({ runtime, reload }: Project): Promise<() => 
 
   const reloadAndReport = async (): Promise<void> => {
     const before = runtime.settings;
+    // File times come from a coarser clock.
+    const startedAt = Date.now() - SETTLE_MS / 2;
     try {
       const paths = [...changed];
       await reload(paths);
       changed.splice(0, paths.length);
       log.info(`Reloaded. Tools: ${registry.list().length}.`);
       void logWarnings(runtime);
-      for (const key of ['host', 'port', 'store'] as const) {
+      for (const key of ['host', 'port', 'store', 'redis'] as const) {
         if (runtime.settings[key] !== before[key]) log.warn(`A new \`${key}\` needs a restart.`);
       }
     } catch (failure) {
       log.error(`Not reloaded; the last good state still serves.\n${messageOf(failure)}`);
     }
-    watchNewPaths();
+    // What changed while it was being read was not yet watched.
+    reloadSoon(watchNewPaths().filter((path) => (statSync(path, { throwIfNoEntry: false })?.ctimeMs ?? 0) > startedAt));
   };
   const reloadSoon = (paths: readonly string[]): void => {
     if (paths.length === 0) return;

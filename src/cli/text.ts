@@ -1,0 +1,13 @@
+import { existsSync } from 'node:fs';
+
+/** The command as the user must type it: a project's own copy is not on PATH. */
+export const COMMAND = existsSync('node_modules/.bin/toolyard') ? 'npx toolyard' : 'toolyard';
+
+/** Text from elsewhere must not drive the terminal, or forge a line. */
+export function oneLine(text: string): string {
+  return text.replace(/[\p{Cc}\p{Bidi_Control}]+/gu, ' ');
+}
+
+export function countOf(tools: number): string {
+  return `${tools} ${tools === 1 ? 'tool' : 'tools'}`;
+}
