@@ -44,7 +44,7 @@ describe('WebSocket', () => {
     const { gateway, signals } = await openGateway(options);
     const { server, port } = await gateway.listen();
     onTestFinished(serveWebSocket(gateway, server));
-    return { url: `ws://127.0.0.1:${port}`, signals };
+    return { url: `ws://127.0.0.1:${port}`, gateway, signals };
   }
 
   async function connect(url, headers) {
@@ -65,6 +65,15 @@ describe('WebSocket', () => {
     expect((await ask({ method: 'list' })).data.map(({ name }) => name)).toEqual(['double', 'hang']);
     expect(await call('double', { n: 21 })).toMatchObject({ id: 7, data: 42 });
     expect((await call('whoami')).success).toBe(false);
+  });
+
+  test('a key that stops working ends its open socket', async () => {
+    const { url, gateway } = await listen(WITH_KEY);
+    const { socket, call } = await connect(url, KEY);
+    expect((await call('double', { n: 1 })).data).toBe(2);
+    vi.spyOn(gateway, 'authenticate').mockRejectedValue(new Error('Revoked.'));
+    socket.send('{"method":"list"}');
+    expect((await once(socket, 'close'))[0]).toBe(1008);
   });
 
   test('keys, origins and rate limits are enforced', async () => {

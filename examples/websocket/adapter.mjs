@@ -16,21 +16,18 @@ export function serveWebSocket(gateway, server) {
     // This also checks `Origin`, which matters here: any web page may open a WebSocket to any address.
     verifyClient: ({ req }, done) =>
       gateway.authenticate(req.headers).then(
-        (principal) => {
-          req.principal = principal;
-          done(true);
-        },
+        () => done(true),
         ({ code }) => done(false, code === 'UNAUTHENTICATED' ? 401 : 403),
       ),
   });
-  sockets.on('connection', (socket, { principal }) => converse(gateway, principal, socket));
+  sockets.on('connection', (socket, { headers }) => converse(gateway, headers, socket));
   return () => {
     sockets.close();
     for (const socket of sockets.clients) socket.close(1001);
   };
 }
 
-function converse(gateway, principal, socket) {
+function converse(gateway, headers, socket) {
   const left = new AbortController();
   setMaxListeners(MAX_CALLS_AT_ONCE, left.signal);
   for (const event of ['close', 'error']) socket.on(event, () => left.abort());
@@ -38,6 +35,9 @@ function converse(gateway, principal, socket) {
   let unanswered = 0;
   socket.on('message', async (text) => {
     if (++unanswered > MAX_CALLS_AT_ONCE) return socket.close(1008, 'Too many calls at once.');
+    // A key may be revoked, or a token expire, while the socket is open.
+    const principal = await gateway.authenticate(headers).catch(() => undefined);
+    if (!principal) return socket.close(1008, 'Sign in again.');
     let reply;
     try {
       const message = JSON.parse(text);
