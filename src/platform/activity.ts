@@ -20,10 +20,13 @@ export class Activity {
     this.#running++;
   }
 
-  /** A request's body stays in memory for as long as it runs. Gives the amount to pass to `leave`. */
-  reserve(bytes: number): number {
-    if (bytes > SMALL_BYTES && this.#bytes + bytes > MAX_BYTES) throw overloaded();
-    this.#bytes += bytes;
+  /**
+   * A request's body stays in memory for as long as it runs. Gives the amount to pass to `leave`.
+   * `reserved` is what the same body has been given so far.
+   */
+  reserve(bytes: number, reserved = 0): number {
+    if (bytes > SMALL_BYTES && this.#bytes + bytes - reserved > MAX_BYTES) throw overloaded();
+    this.#bytes += bytes - reserved;
     return bytes;
   }
 

@@ -3,8 +3,11 @@ import { ToolError } from '../../core/errors.js';
 import { isObject, MAX_MESSAGE_BYTES, messageTooLarge } from '../../core/json.js';
 
 const STALL_MS = 10_000;
-/** What a body of undeclared length is reckoned at. */
-const UNDECLARED_BYTES = 256 * 1024;
+
+/** Is told a body's length so far, and throws to refuse it. */
+type Meter = (bytes: number) => void;
+
+const meters = new WeakMap<IncomingMessage, Meter>();
 
 /** The body as it came, or as JSON again where a host application's parser has already taken it. */
 export async function readBody(request: IncomingMessage & { body?: unknown }): Promise<Buffer | string> {
@@ -19,10 +22,10 @@ export async function readBody(request: IncomingMessage & { body?: unknown }): P
   return request.readableLength === declared ? (request.read() ?? '') : collect(request);
 }
 
-export function expectedBytes({ headers }: IncomingMessage): number {
-  return headers['transfer-encoding']
-    ? UNDECLARED_BYTES
-    : Math.min(Number(headers['content-length'] ?? 0), MAX_MESSAGE_BYTES);
+/** A declared length is metered at once, and any other body as it is read. */
+export function meterBody(request: IncomingMessage, meter: Meter): void {
+  if (request.headers['transfer-encoding']) meters.set(request, meter);
+  else meter(Math.min(Number(request.headers['content-length'] ?? 0), MAX_MESSAGE_BYTES));
 }
 
 function rewrite(body: unknown): Buffer | string {
@@ -36,10 +39,13 @@ function rewrite(body: unknown): Buffer | string {
 
 function collect(request: IncomingMessage): Promise<Buffer> {
   return new Promise((resolve, reject) => {
+    const left = (): ToolError => new ToolError('CANCELLED', 'The caller left during the upload.');
+    // It may have left while its key was checked.
+    if (request.destroyed) throw left();
     let chunks: Buffer[] = [];
     let length = 0;
     // What is still to come is read and dropped: a client that is cut off mid-upload never sees the answer.
-    const refuse = (error: ToolError): void => {
+    const refuse = (error: unknown): void => {
       request.off('data', append);
       chunks = [];
       clearTimeout(timer);
@@ -49,14 +55,19 @@ function collect(request: IncomingMessage): Promise<Buffer> {
       chunks.push(chunk);
       length += chunk.length;
       timer.refresh();
-      if (length > MAX_MESSAGE_BYTES) refuse(messageTooLarge());
+      try {
+        if (length > MAX_MESSAGE_BYTES) throw messageTooLarge();
+        meters.get(request)?.(length);
+      } catch (refusal) {
+        refuse(refusal);
+      }
     };
     const timer = setTimeout(
       () => refuse(new ToolError('UPLOAD_STALLED', 'The upload stalled for 10 s before the body was whole.')),
       STALL_MS,
     );
     request.on('data', append);
-    request.on('error', () => refuse(new ToolError('CANCELLED', 'The caller left during the upload.')));
+    request.on('error', () => refuse(left()));
     request.on('end', () => {
       clearTimeout(timer);
       // The listeners last as long as the call, and must not hold a second copy.

@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { HostGuard } from './guard.js';
 
@@ -29,4 +30,15 @@ test('lets only this machine in until `auth` is set, whatever the Host says', ()
   }
   expect(() => guardWith(undefined).checkPeer({ remoteAddress: '::ffff:192.0.2.7' })).toThrow('Only this machine');
   expect(() => guardWith('none').checkPeer({ remoteAddress: '192.0.2.7' })).not.toThrow();
+});
+
+test('a name that only starts like an allowed one is refused', () => {
+  const allowed = fc.constantFrom('localhost', '127.0.0.1', '[::1]', 'tools.example.com', 'a.corp.test');
+  fc.assert(
+    fc.property(allowed, fc.string(), (name, glue) => {
+      const host = `${name}${glue}other.test`;
+      expect(() => guard.check({ host })).toThrow('is not allowed');
+      expect(() => guard.check({ origin: `https://${host}` })).toThrow('is not allowed');
+    }),
+  );
 });

@@ -9,7 +9,8 @@ import type { Activity } from '../activity.js';
 import { METADATA_PATH } from '../auth/discovery.js';
 import { OpenRequests } from '../auth/open-requests.js';
 import type { Links } from '../links/links.js';
-import { expectedBytes } from './body.js';
+import { meterBody } from './body.js';
+import { closeWithConnection, cutOffIfUnread, refuseAfterUpload } from './connection.js';
 import type { HostGuard } from './guard.js';
 import { sendError } from './respond.js';
 import { pathOf, queryOf, type Route } from './route.js';
@@ -68,9 +69,19 @@ export function createRouter(
     return () => links.holderOf(pathOf(request), signature, usedAt);
   }
 
-  function challenge(request: IncomingMessage, response: ServerResponse, refusal: unknown): void {
+  function turnAway(
+    request: IncomingMessage,
+    response: ServerResponse,
+    route: Route | undefined,
+    error: ToolError,
+  ): void {
+    refused?.({
+      route: `${request.method} ${route?.path ?? '*'}`,
+      code: error.code,
+      address: request.socket.remoteAddress,
+    });
     const path = pathOf(request);
-    const header = door().challenge(request, paths.find('GET', METADATA_PATH + path) ? path : '', refusal);
+    const header = door().challenge(request, paths.find('GET', METADATA_PATH + path) ? path : '', error);
     if (header && !response.headersSent) response.setHeader('www-authenticate', header);
   }
 
@@ -81,6 +92,7 @@ export function createRouter(
     if (!match && next) return next();
     const route = (match?.store as RoutesByMethod | undefined)?.[method];
 
+    if (!response.socket) closeWithConnection(response);
     let bytes = 0;
     let isLetIn = false;
     let slot: number | undefined;
@@ -105,21 +117,20 @@ export function createRouter(
         throw new ToolError('NOT_FOUND', `Nothing is at ${quote(url)}. Try /mcp, /v1/tools or /openapi.json.`);
       if (!route) throw wrongMethod(response, match.store);
       // Counted only now, so that a stranger can't use the room up by declaring a large body.
-      bytes = activity.reserve(expectedBytes(request));
+      meterBody(request, (length) => {
+        bytes = activity.reserve(length, bytes);
+      });
       await route.handle({ request, response, params: match.params, principal });
     } catch (thrown) {
       if (!(thrown instanceof ToolError)) log.error(`${method} ${route?.path} failed.`, thrown);
       const error =
         thrown instanceof ToolError ? thrown : new ToolError('INTERNAL_ERROR', 'The gateway failed. See its log.');
-      if (!isLetIn)
-        refused?.({
-          route: `${method} ${route?.path ?? '*'}`,
-          code: error.code,
-          address: request.socket.remoteAddress,
-        });
-      if (!isLetIn) challenge(request, response, error);
-      (route?.fail ?? sendError)(response, error);
+      if (!isLetIn) turnAway(request, response, route, error);
+      const fail = (): void => (route?.fail ?? sendError)(response, error);
+      if (error.code === 'UPLOAD_STALLED') fail();
+      else refuseAfterUpload(response, fail);
     } finally {
+      if (response.writableEnded && !response.writableFinished) cutOffIfUnread(response);
       if (slot !== undefined) openRequests.release(slot, response);
       activity.leave(bytes);
     }

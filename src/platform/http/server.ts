@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type RequestListener, type Server } from 'node:http';
 import type { AddressInfo, Socket } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../core/errors.js';
 
 /** How long slow readers get to take their last answers at shutdown. */
@@ -40,13 +41,10 @@ export async function listen(handler: RequestListener, host: string, port: numbe
   };
 }
 
+/** Call once every request has its answer. */
 async function closeServer(server: Server, sockets: ReadonlySet<Socket>): Promise<void> {
-  // Node doesn't count a connection as idle before its first request.
-  for (const socket of sockets) if (socket.bytesRead === 0) socket.destroy();
-  const cutOff = setTimeout(() => server.closeAllConnections(), LAST_READ_MS);
-  // A connection that is still sending becomes idle later, and Node closes only those idle now.
-  const sweep = setInterval(() => server.closeIdleConnections(), 20);
-  await new Promise((resolve) => server.close(resolve));
-  clearTimeout(cutOff);
-  clearInterval(sweep);
+  // `close` takes a connection for idle as soon as its answer is written, and would drop what is not yet sent.
+  const cutOff = performance.now() + LAST_READ_MS;
+  while ([...sockets].some((socket) => socket.writableLength > 0) && performance.now() < cutOff) await sleep(20);
+  await new Promise((resolve) => server.close(resolve).closeAllConnections());
 }

@@ -5,10 +5,8 @@ import type { Download } from '../../core/download.js';
 import { ToolError } from '../../core/errors.js';
 import type { Inventory } from '../../core/inventory.js';
 import { quote } from '../../core/names.js';
+import { cutOffIfUnread } from '../../platform/http/connection.js';
 import { pathOf, type Route } from '../../platform/http/route.js';
-
-/** A reader that takes nothing for this long has gone. */
-const STALL_MS = 30_000;
 
 export function downloadRoutes(inventory: Inventory): Route[] {
   return [
@@ -41,7 +39,7 @@ export function downloadRoutes(inventory: Inventory): Route[] {
 /** A failure midway breaks the connection, so that a cut file never passes for a whole one. */
 async function send(response: ServerResponse, download: Download): Promise<void> {
   const content = await download.content();
-  response.setTimeout(STALL_MS, () => response.destroy());
+  cutOffIfUnread(response);
   response.writeHead(200, {
     'content-type': `${download.mediaType}; charset=utf-8`,
     'content-disposition': `attachment; filename="${encodeURIComponent(download.fileName)}"`,
