@@ -1,5 +1,6 @@
 import { Validator } from '@seriousme/openapi-schema-validator';
 import { Ajv2020 } from 'ajv/dist/2020.js';
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
 import { z as z3 } from 'zod3';
@@ -30,4 +31,28 @@ test.each([
   expect([2, 'x'].map((n) => accepts({ n: 1, next: { n: 1, next: { n } } }))).toEqual([true, false]);
   for (const path in document.paths)
     expect((await fetch(url + path, { method: 'POST', body: '{"n":1}' })).status).toBe(200);
+});
+
+test("no tool's schema can cost the others their document", async () => {
+  const { url, registry } = await startGateway([echoTool('good')]);
+  const text = fc.string({ unit: fc.constantFrom('#', '/', '$defs', 'a', '%', '~', '\ud800'), maxLength: 4 });
+  const { schema } = fc.letrec((tie) => ({
+    schema: fc.record(
+      {
+        $ref: text.map((rest) => `#/${rest}`),
+        $id: text,
+        $anchor: text,
+        required: fc.jsonValue({ maxDepth: 1 }),
+        $defs: fc.dictionary(text, fc.oneof({ maxDepth: 2 }, fc.boolean(), tie('schema')), { maxKeys: 2 }),
+      },
+      { requiredKeys: [], noNullPrototype: true },
+    ),
+  }));
+  await fc.assert(
+    fc.asyncProperty(schema, async (odd) => {
+      registry.unregister('odd');
+      registry.register(echoTool('odd', { inputSchema: { type: 'object', ...odd } }));
+      expect(Object.keys((await (await fetch(`${url}/openapi.json`)).json()).paths ?? {})).toHaveLength(2);
+    }),
+  );
 });

@@ -1,3 +1,4 @@
+import { unescape as percentDecode } from 'node:querystring';
 import { isObject, type JsonObject } from './json.js';
 import type { JsonSchema } from './json-schema.js';
 
@@ -82,7 +83,7 @@ export function splitPointer(pointer: string): string[] {
 /** What a local reference such as `#/$defs/User` points at. */
 export function resolveReference(root: unknown, reference: string): unknown {
   if (reference !== '#' && !reference.startsWith('#/')) return undefined;
-  return splitPointer(decodeURIComponent(reference)).reduce<unknown>(
+  return splitPointer(percentDecode(reference)).reduce<unknown>(
     (node, step) =>
       typeof node === 'object' && node && Object.hasOwn(node, step) ? (node as JsonObject)[step] : undefined,
     root,

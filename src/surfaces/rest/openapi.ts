@@ -3,6 +3,7 @@ import { ERROR_STATUS } from '../../core/errors.js';
 import type { Inventory } from '../../core/inventory.js';
 import { type JsonObject, stringifyJson } from '../../core/json.js';
 import type { JsonSchema } from '../../core/json-schema.js';
+import { branchesOf } from '../../core/json-schema-tree.js';
 import type { Principal } from '../../core/principal.js';
 import type { Tool } from '../../core/tool.js';
 import { sendJson } from '../../platform/http/respond.js';
@@ -81,8 +82,8 @@ function describeApi(catalogue: Catalogue, principal: Principal): object {
   };
 }
 
-function describeOperation({ definition }: Tool, operationId: string, input: object, output: object): object {
-  const { name, title = name, description, category, metadata } = definition;
+function describeOperation(tool: Tool, operationId: string, input: object, output: object): object {
+  const { name, title = name, description, category, metadata } = tool.definition;
   const examples = metadata?.examples?.map(({ input, description }, index) => [
     `example${index + 1}`,
     { value: input, description },
@@ -93,7 +94,7 @@ function describeOperation({ definition }: Tool, operationId: string, input: obj
     description,
     tags: category ? [category] : undefined,
     requestBody: {
-      required: true,
+      required: needsInput(tool.input.json),
       content: { 'application/json': { schema: input, examples: examples && Object.fromEntries(examples) } },
     },
     responses: {
@@ -103,10 +104,18 @@ function describeOperation({ definition }: Tool, operationId: string, input: obj
   };
 }
 
+/** No body stands for `{}`. */
+function needsInput(schema: JsonSchema): boolean {
+  return branchesOf(schema, schema).some(
+    ({ required, minProperties }) => minProperties || (Array.isArray(required) && required.length > 0),
+  );
+}
+
 function envelope(success: boolean, fields: JsonObject): object {
   const properties = {
     success: { type: 'boolean', const: success },
     ...fields,
+    content: { type: 'array', description: "The tool's MCP content, where it gave any beside its data or error." },
     metadata: { $ref: `${SCHEMAS}/Metadata` },
   };
   return {

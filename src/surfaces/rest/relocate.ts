@@ -26,6 +26,8 @@ function collectPointers(node: unknown, pointer: string, pointers: Map<string, s
   if (typeof $id === 'string') pointers.set($id.replace(/#$/, ''), pointer);
   if (typeof $anchor === 'string') pointers.set(`#${$anchor}`, pointer);
   for (const [key, child] of Object.entries(node)) {
-    collectPointers(child, `${pointer}/${encodeURI(key.replaceAll('~', '~0').replaceAll('/', '~1'))}`, pointers);
+    // A key may hold half a surrogate pair, which no URI can.
+    const step = Buffer.from(key).toString().replaceAll('~', '~0').replaceAll('/', '~1');
+    collectPointers(child, `${pointer}/${encodeURI(step)}`, pointers);
   }
 }
