@@ -1,0 +1,106 @@
+// Mixed load with faults against one gateway. Exits 1 if a check fails, or if memory, files or children grow.
+// SOAK_SECONDS (600) is its length, and SOAK_RATE (400) the most scenarios a second. Needs Linux and PostgreSQL.
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { createInterface } from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { check, fail, failures, tally } from './soak/checks.mjs';
+import { legacyClient, modernClient } from './soak/clients.mjs';
+import { faultsOf } from './soak/faults.mjs';
+import { checkFlat, sample } from './soak/gauges.mjs';
+import { LINGERERS, leaveQuestion, pick, SCENARIOS } from './soak/scenarios.mjs';
+import { CALLERS, startStage } from './soak/stage.mjs';
+import { newMark, Wire } from './soak/wire.mjs';
+
+const SECONDS = Number(process.env.SOAK_SECONDS ?? 600);
+const RATE = Number(process.env.SOAK_RATE ?? 400);
+const ROUNDS = 9;
+const CLIENTS = 32;
+/** The gateway's bound on idle sessions, and on parked calls. */
+const MOST_ABANDONED = 10_000;
+
+const stage = await startStage();
+const { gateway } = stage;
+const wires = CALLERS.map((caller) => new Wire(gateway.url, caller));
+const faults = Object.entries(faultsOf(stage, wires[0]));
+const deck = Object.entries(SCENARIOS).flatMap(([name, [weight, run]]) => Array(weight * 10).fill([name, run]));
+const eachClient = (work) =>
+  Promise.all(
+    Array.from({ length: CLIENTS }, (_, at) => work(wires[at % wires.length], wires[(at + 1) % wires.length])),
+  );
+
+let isOver = false;
+gateway.child.on('exit', (code, signal) => {
+  if (isOver) return;
+  fail(`The gateway died, with ${signal ?? code}.`);
+  process.exit(1);
+});
+// Its log may tell of upstreams. A stack, or a line from Node itself, is a fault of its own.
+createInterface(gateway.child.stderr).on('line', (line) => {
+  if (!line.startsWith('{') || JSON.parse(line).err) fail(`The gateway logged: ${line}`);
+});
+
+/** What is abandoned is kept up to a bound. Memory can be flat only from there on. */
+async function fillBounds(wire) {
+  for (let count = 0; count < MOST_ABANDONED / CLIENTS; count++) {
+    await legacyClient(wire);
+    await leaveQuestion(modernClient(wire), newMark(wire));
+  }
+}
+
+async function load(wire, stranger, isDone) {
+  while (!isDone()) {
+    const [name, run] = pick(deck);
+    await Promise.all([check(name, 30, () => run(wire, newMark(wire), stranger)), sleep((1000 * CLIENTS) / RATE)]);
+  }
+}
+
+async function stageFaults(endsAt) {
+  while (performance.now() < endsAt) {
+    const [name, run] = faults.shift();
+    faults.push([name, run]);
+    await check(name, 60, run);
+    await sleep(1500);
+  }
+}
+
+async function linger([name, run]) {
+  const wire = new Wire(gateway.url, pick(CALLERS));
+  while (!isOver) await check(name, 120, () => run(wire, newMark(wire)).catch((error) => assert(isOver, error)));
+}
+
+const printRow = (cells) => console.log(`| ${cells.join(' | ')} |`);
+function printHead(names) {
+  console.log(`\n| ${names.join(' | ')} |\n|${'---|'.repeat(names.length)}`);
+}
+
+await eachClient(fillBounds);
+for (const lingerer of Object.entries(LINGERERS)) void linger(lingerer);
+
+// The load rests for each sample, so that a call in flight doesn't pass for a leak.
+const samples = [];
+const startedAt = performance.now();
+for (let round = 1; round <= ROUNDS; round++) {
+  let isDone = false;
+  const clients = eachClient((wire, stranger) => load(wire, stranger, () => isDone));
+  await stageFaults(startedAt + (1000 * SECONDS * round) / ROUNDS);
+  isDone = true;
+  await clients;
+  const gauges = await sample(gateway.child);
+  if (samples.push(gauges) === 1) printHead(['seconds', ...Object.keys(gauges)]);
+  printRow([(performance.now() - startedAt) / 1000, ...Object.values(gauges)].map(Math.round));
+}
+checkFlat(samples);
+console.log(`\nAt its peak the gateway had ${gateway.peakMegabytes().toFixed(0)} MB resident.`);
+
+const rows = [...tally].map(([name, counts]) => [name, ...Object.values(counts)]).sort();
+printHead(['work', 'passed', 'unavailable in an outage', 'failed']);
+for (const row of rows) printRow(row);
+
+isOver = true;
+await check('shutdown', 30, async () => {
+  gateway.child.kill();
+  assert.deepEqual(await once(gateway.child, 'exit'), [0, null]);
+});
+for (const [kind, count] of failures) console.log(`\n${count} × ${kind}`);
+process.exit(failures.size > 0 ? 1 : 0);

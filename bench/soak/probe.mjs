@@ -1,0 +1,12 @@
+// Preloaded into the gateway: tells the parent how much of its memory is alive.
+import { setTimeout as sleep } from 'node:timers/promises';
+
+process.on('message', async () => {
+  // Buffers are freed a moment after the collection that finds them dead.
+  for (let pass = 0; pass < 3; pass++) {
+    globalThis.gc();
+    await sleep(50);
+  }
+  process.send(process.memoryUsage());
+});
+process.channel?.unref();

@@ -1,0 +1,62 @@
+// One gateway with every kind of source behind it, in a temporary folder.
+import { execFileSync } from 'node:child_process';
+import { cpSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { startPostgres } from '../lib/postgres.mjs';
+import { CLI, freePort, LOAD_CORE, pathTo, startServer } from '../lib/processes.mjs';
+
+export const CALLERS = ['first', 'second', 'third', 'fourth'];
+export const keyOf = (caller) => `the-key-of-the-${caller}-caller`;
+
+const HEAP_MEGABYTES = 384;
+/** The kernel refuses the gateway more writable memory than this. */
+const CAP_MEGABYTES = 1024;
+const UPSTREAM = pathTo('soak/upstream.mjs');
+
+export const startUpstream = (name, port) => startServer([UPSTREAM, name], { port, core: LOAD_CORE });
+
+export async function startStage() {
+  const folder = mkdtempSync(join(tmpdir(), 'toolyard-soak-'));
+  process.on('exit', () => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
+  cpSync(pathTo('soak/project'), folder, { recursive: true });
+  const write = (name, text) => {
+    writeFileSync(join(folder, '.draft'), text);
+    renameSync(join(folder, '.draft'), join(folder, name));
+  };
+
+  const database = await startPostgres('SELECT 1');
+  const upstreams = { service: await startUpstream('service'), remote: await startUpstream('remote') };
+  const port = await freePort();
+  const service = { apiKey: 'the-key-of-the-service' };
+  const settings = {
+    port,
+    tools: ['tools.mjs'],
+    connectors: { connector: { ...service, apiUrl: upstreams.service.url } },
+    openapi: { openapi: { ...service, spec: 'openapi.yaml', baseUrl: upstreams.service.url } },
+    mcpServers: {
+      child: { command: process.execPath, args: [UPSTREAM, 'child'] },
+      remote: { url: upstreams.remote.url },
+    },
+    databases: { db: { url: database } },
+    overrides: { local__cached: { cache: '2s' } },
+    results: { maxBytes: 128 * 2 ** 20 },
+    audit: { arguments: true },
+    auth: {
+      keys: Object.fromEntries(CALLERS.map((caller) => [caller, { key: keyOf(caller), role: 'member' }])),
+      roles: { member: { allow: ['*'], rateLimit: 1_000_000 } },
+    },
+  };
+  const writeSettings = () => write('toolyard.json', JSON.stringify(settings));
+  const writeEdition = (edition) => write('edition.mjs', `export const edition = '${edition}';`);
+  writeSettings();
+  writeEdition('first');
+
+  const node = [`--max-old-space-size=${HEAP_MEGABYTES}`, '--expose-gc', '--import', pathTo('soak/probe.mjs')];
+  const gateway = await startServer([...node, CLI, 'serve', '--watch', '--config', join(folder, 'toolyard.json')], {
+    port,
+    stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
+  });
+  execFileSync('prlimit', [`--pid=${gateway.child.pid}`, `--data=${CAP_MEGABYTES * 2 ** 20}`]);
+  return { gateway, upstreams, settings, writeSettings, writeEdition };
+}
