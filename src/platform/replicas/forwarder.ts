@@ -4,6 +4,7 @@ import { finished, pipeline } from 'node:stream/promises';
 import { ToolError } from '../../core/errors.js';
 import { ownerOf, type Principal } from '../../core/principal.js';
 import { readBody } from '../http/body.js';
+import { cutOffIfUnread } from '../http/connection.js';
 import { whenClosed } from '../http/respond.js';
 import type { Exchange, Route } from '../http/route.js';
 import { Peers, replicaNamedBy } from './peers.js';
@@ -122,7 +123,8 @@ async function relay(
     throw new ToolError('UNAVAILABLE', 'The replica that had this request was lost. The call may have run.', { cause });
   })) as [IncomingMessage];
   response.writeHead(answer.statusCode ?? 502, endToEnd(answer));
-  if (!answer.headers['content-length']) response.flushHeaders();
+  if (answer.headers['content-length']) cutOffIfUnread(response);
+  else response.flushHeaders();
   // If either side breaks off, so does the other, which is all that can be said by then.
   const copied = pipeline(answer, response).catch(() => {});
   if (!isLasting) await copied;
