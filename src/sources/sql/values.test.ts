@@ -33,3 +33,12 @@ test('a result of exactly 100,000 rows is whole', () => {
   for (let n = 0; n < 100_000; n++) collector.add([n]);
   expect(collector.result().truncated).toBeUndefined();
 });
+
+test('JSON is read as it was, next to a number that needs care', () => {
+  fc.assert(
+    fc.property(fc.json(), (text) => {
+      const asText = (_key, value) => (typeof value === 'number' ? String(value) : value);
+      expect(JSON.stringify(json(`[${text},1e999]`), asText)).toBe(JSON.stringify([JSON.parse(text), '1e999'], asText));
+    }),
+  );
+});

@@ -27,14 +27,18 @@ export function timestamp(text: string): string {
   return `${date}T${time}${zone === '+00' ? 'Z' : zone.length === 3 ? `${zone}:00` : zone}`;
 }
 
-const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
+/** A pattern for a whole string would overflow the stack on millions of escapes. */
+const ESCAPE_QUOTE_OR_NUMBER = /\\.|"|-?\d[\d.eE+-]*/g;
 
 /** Parsed, with each number that a double would round kept as its text. */
 export function json(text: string): unknown {
   if (!/[\d.]{16}|\d[eE][+-]?\d{3}/.test(text)) return JSON.parse(text);
-  return JSON.parse(
-    text.replace(STRING_OR_NUMBER, (token) => (token[0] === '"' || survives(token) ? token : `"${token}"`)),
-  );
+  let inString = false;
+  const protect = (token: string): string => {
+    if (token === '"') inString = !inString;
+    return inString || token === '"' || survives(token) ? token : `"${token}"`;
+  };
+  return JSON.parse(text.replace(ESCAPE_QUOTE_OR_NUMBER, protect));
 }
 
 function survives(literal: string): boolean {

@@ -29,7 +29,8 @@ export class SqliteSession implements Session {
         this.#settle?.({ error: error.info });
         resolve();
       };
-      const hint = 'It does so when memory runs out, and on text that is not UTF-8, which CAST(… AS BLOB) can read.';
+      const hint =
+        'It does so past 1 GiB of memory, which a LIMIT can avoid, and on text that is not UTF-8, which CAST(… AS BLOB) can read.';
       this.#child.on('error', (error) => finish(unreachable(error)));
       this.#child.on('exit', () => finish(queryFailed('SQLite stopped in the middle of the query.', { hint })));
     });
