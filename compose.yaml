@@ -38,7 +38,17 @@ services:
   redis:
     image: redis:8
     command:
-      [redis-server, --save, "", --maxmemory, 512mb, --maxmemory-policy, volatile-lru, --requirepass, "${REDIS_PASSWORD}"]
+      [
+        redis-server,
+        --save,
+        "",
+        --maxmemory,
+        512mb,
+        --maxmemory-policy,
+        volatile-lru,
+        --requirepass,
+        "${REDIS_PASSWORD}",
+      ]
     restart: unless-stopped
 
 volumes:

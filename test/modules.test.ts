@@ -1,7 +1,8 @@
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { makeProject, ROOT, toolSource, toolyard } from './support/cli.js';
+import { startGateway } from './support/gateway.js';
 
 const CONFIG = { 'toolyard.yaml': 'tools: [tools]' };
 const exportTool = (data) => `export const tool = ${toolSource('t', data)};`;
@@ -161,8 +162,11 @@ test.for([
   ],
   ['tests beside the tools', { 'tools/a.ts': exportTool('42'), 'tools/a.test.ts': 'throw new Error("ran");' }],
 ])('loads %s', async ([, files]) => {
-  const cwd = makeProject({ ...CONFIG, ...files });
-  expect(await toolyard(['call', 't'], { cwd })).toEqual({ code: 0, stdout: '42\n', stderr: '' });
+  const logged = vi.spyOn(process.stderr, 'write');
+  onTestFinished(() => logged.mockRestore());
+  const { registry } = await startGateway([], { tools: [join(makeProject(files), 'tools')] });
+  expect(await registry.execute('t', {})).toMatchObject({ data: 42 });
+  expect(logged).not.toHaveBeenCalled();
 });
 
 test.for(['', 'tools/'])('uses the zod that is installed in ./%s', async (folder) => {
