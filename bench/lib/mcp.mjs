@@ -1,28 +1,30 @@
 // MCP requests as the official clients send them, for the load generator.
 const ACCEPT = { accept: 'application/json, text/event-stream' };
 const CLIENT = { name: 'bench', version: '1.0.0' };
+export const HANDSHAKE = { protocolVersion: '2025-06-18', capabilities: {}, clientInfo: CLIENT };
 
-const bodyOf = (method, params) =>
+/** The method, the parameters and the text that a right answer holds, as the functions below take them. */
+export const toolCall = (name, input, expected) => ['tools/call', { name, arguments: input }, expected];
+export const ECHO = toolCall('echo', { text: 'The quick brown fox' }, '"text":"The quick brown fox"');
+
+const post = (url, headers, body) =>
+  fetch(url, { method: 'POST', headers: { 'content-type': 'application/json', ...headers }, body });
+
+export const bodyOf = (method, params) =>
   JSON.stringify({ jsonrpc: '2.0', id: '@ID@', method, params }).replace('"@ID@"', '@ID@');
 
 /** After a handshake, and in the session if the server opens one. */
 export async function legacyRequest(server, method, params, expected, { path = '/mcp', headers: extra } = {}) {
   const url = server.url + path;
   const send = async (message, headers) => {
-    const body = JSON.stringify({ jsonrpc: '2.0', ...message });
-    const response = await fetch(url, {
-      method: 'POST',
-      body,
-      headers: { 'content-type': 'application/json', ...headers },
-    });
+    const response = await post(url, headers, JSON.stringify({ jsonrpc: '2.0', ...message }));
     return { session: response.headers.get('mcp-session-id'), text: await response.text() };
   };
-  const handshake = { protocolVersion: '2025-06-18', capabilities: {}, clientInfo: CLIENT };
-  const { session } = await send({ id: 0, method: 'initialize', params: handshake }, { ...ACCEPT, ...extra });
+  const { session } = await send({ id: 0, method: 'initialize', params: HANDSHAKE }, { ...ACCEPT, ...extra });
   const headers = {
     ...ACCEPT,
     ...extra,
-    'mcp-protocol-version': '2025-06-18',
+    'mcp-protocol-version': HANDSHAKE.protocolVersion,
     ...(session && { 'mcp-session-id': session }),
   };
   await send({ method: 'notifications/initialized' }, headers);
@@ -54,11 +56,7 @@ export function modernRequest(server, method, params, expected, { path = '/mcp',
 
 /** Sends a workload's request once, and checks the answer. */
 export async function sendOnce({ url, headers, body, expected }) {
-  const response = await fetch(url, {
-    method: 'POST',
-    headers: { 'content-type': 'application/json', ...headers },
-    body: body.replace('@ID@', '1'),
-  });
+  const response = await post(url, headers, body.replace('@ID@', '1'));
   const text = await response.text();
   if (!text.includes(expected)) throw new Error(`${url} gave a wrong answer: ${text.slice(0, 300)}`);
   return text;

@@ -1,23 +1,19 @@
 import { execFileSync } from 'node:child_process';
-import { chownSync, mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { chownSync } from 'node:fs';
 import pg from 'pg';
-import { freePort, LOAD_CORE } from './processes.mjs';
+import { freePort, LOAD_CORE, temporaryFolder } from './processes.mjs';
 
 /** PostgreSQL on the load generator's core, until this process exits. Gives the URL of an account that reads. */
 export async function startPostgres(setupSql) {
-  const [folder, port] = [mkdtempSync(join(tmpdir(), 'toolyard-bench-')), await freePort()];
+  const [folder, port] = [temporaryFolder(), await freePort()];
   const owner = process.getuid() === 0 ? { uid: 65534, gid: 65534 } : {};
   if (owner.uid) chownSync(folder, owner.uid, owner.gid);
   const run = (...command) =>
     execFileSync('taskset', ['-c', LOAD_CORE, ...command, '-D', folder], { ...owner, cwd: folder, stdio: 'ignore' });
-  run('initdb', '-U', 'postgres', '-A', 'trust', '--no-sync');
+  run('initdb', '-U', 'postgres', '-A', 'trust', '-E', 'UTF8', '--no-sync');
   run('pg_ctl', 'start', '-o', `-h 127.0.0.1 -p ${port} -k ${folder} -F`);
-  process.on('exit', () => {
-    run('pg_ctl', 'stop', '-m', 'immediate');
-    rmSync(folder, { recursive: true });
-  });
+  // Before its folder is removed.
+  process.prependListener('exit', () => run('pg_ctl', 'stop', '-m', 'immediate'));
 
   const admin = new pg.Client(`postgres://postgres@127.0.0.1:${port}/postgres`);
   await admin.connect();

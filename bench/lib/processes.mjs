@@ -1,22 +1,35 @@
 // The server under test has core 0 to itself. The load generator and any upstream share core 1.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 
 export const SERVER_CORE = '0';
 export const LOAD_CORE = '1';
+export const BOTH_CORES = `${SERVER_CORE},${LOAD_CORE}`;
 
 export const pathTo = (relative) => fileURLToPath(new URL(`../${relative}`, import.meta.url));
 export const CLI = pathTo('../dist/cli/main.js');
 
-const running = new Set();
+const [running, folders] = [new Set(), []];
 process.on('exit', () => {
-  for (const child of running) child.kill();
+  for (const { child } of running) child.kill();
+  for (const folder of folders) rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
 });
 process.on('SIGINT', () => process.exit(130));
+process.on('SIGTERM', () => process.exit(143));
+
+export const stopAll = () => Promise.all([...running].map((program) => program.stop()));
+
+/** It is removed when this process exits. */
+export function temporaryFolder() {
+  folders.push(mkdtempSync(join(tmpdir(), 'toolyard-bench-')));
+  return folders.at(-1);
+}
 
 export async function freePort() {
   const server = createServer().listen(0, '127.0.0.1');
@@ -29,16 +42,18 @@ export async function freePort() {
 /** Starts a Node program on one core. */
 export function launch(args, { core = SERVER_CORE, env, stdio = ['ignore', 'ignore', 'inherit'] } = {}) {
   const child = spawn('taskset', ['-c', core, process.execPath, ...args], { env: { ...process.env, ...env }, stdio });
-  running.add(child);
-  const exited = once(child, 'exit').then(() => running.delete(child));
-  return {
+  const exited = once(child, 'exit').then(() => running.delete(program));
+  const program = {
     child,
+    exited,
     peakMegabytes: () => Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, 'utf8'))[1]) / 1024,
     async stop() {
       child.kill();
       await exited;
     },
   };
+  running.add(program);
+  return program;
 }
 
 /** Starts a program that listens on the port in its PORT variable, or in `options.port`, and waits until it does. */

@@ -1,13 +1,18 @@
 // The MCP server behind every relay, lean enough not to be what is measured. Over stdio, or with `http` on PORT.
 import { createServer } from 'node:http';
+import { structuredResult, textResult } from './results.mjs';
 
 const inputSchema = { type: 'object', properties: { text: { type: 'string' } }, required: ['text'] };
+const tools = [
+  { name: 'echo', description: 'Says it back.', inputSchema },
+  { name: 'mirror', description: 'Gives back any input, as text and structured.', inputSchema: { type: 'object' } },
+];
 const serverInfo = { name: 'echo', version: '1.0.0' };
 const methods = {
   initialize: () => ({ protocolVersion: '2025-06-18', capabilities: { tools: {} }, serverInfo }),
   ping: () => ({}),
-  'tools/list': () => ({ tools: [{ name: 'echo', description: 'Says it back.', inputSchema }] }),
-  'tools/call': (params) => ({ content: [{ type: 'text', text: params.arguments.text }] }),
+  'tools/list': () => ({ tools }),
+  'tools/call': ({ name, arguments: input }) => (name === 'echo' ? textResult(input) : structuredResult(input)),
 };
 
 function answer(text) {

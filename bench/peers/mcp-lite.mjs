@@ -2,12 +2,11 @@
 import { serve } from '@hono/node-server';
 import { McpServer, StreamableHttpTransport } from 'mcp-lite';
 import { z } from 'zod';
-import { tools } from '../projects/echo/tools.mjs';
+import { structuredResult, textResult } from './results.mjs';
 
-// Toolyard gives data twice, as text and structured. Where size counts, the peer gives the same bytes.
-const handler = process.env.STRUCTURED
-  ? ({ text }) => ({ content: [{ type: 'text', text: JSON.stringify({ text }) }], structuredContent: { text } })
-  : ({ text }) => ({ content: [{ type: 'text', text }] });
+const [tools, handler] = process.env.ORDERS
+  ? [[(await import('../projects/orders/tools.mjs')).zodTool], structuredResult]
+  : [(await import('../projects/echo/tools.mjs')).tools, textResult];
 
 const server = new McpServer({ name: 'peer', version: '1.0.0', schemaAdapter: (schema) => z.toJSONSchema(schema) });
 for (const { name, description, inputSchema } of tools) {

@@ -1,11 +1,12 @@
 // The official SDK, over HTTP where PORT is set and else over stdio.
 import { createMcpHandler, McpServer } from '@modelcontextprotocol/server';
 import { tools } from '../projects/echo/tools.mjs';
+import { textResult } from './results.mjs';
 
 function createPeer() {
   const server = new McpServer({ name: 'peer', version: '1.0.0' });
   for (const { name, description, inputSchema } of tools) {
-    server.registerTool(name, { description, inputSchema }, ({ text }) => ({ content: [{ type: 'text', text }] }));
+    server.registerTool(name, { description, inputSchema }, textResult);
   }
   return server;
 }

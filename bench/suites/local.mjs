@@ -1,28 +1,23 @@
 // The ways in that need no load generator: launch, stdio and plain calls.
 import { createInterface } from 'node:readline';
 import { ToolRegistry } from '../../dist/index.js';
-import { inTurns } from '../lib/load.mjs';
-import { modernRequest, sendOnce } from '../lib/mcp.mjs';
+import { ECHO, modernRequest, sendOnce } from '../lib/mcp.mjs';
 import { CLI, launch, pathTo, startPeer, startToolyard } from '../lib/processes.mjs';
 import { heading, row } from '../lib/report.mjs';
+import { inTurns, launchToAnswer, timed } from '../lib/timing.mjs';
 import { tools } from '../projects/echo/tools.mjs';
 
-const call = ['tools/call', { name: 'echo', arguments: { text: 'hello' } }, '"text":"hello"'];
 const STDIO_CALLS = 50_000;
 const IN_FLIGHT = 32;
 const PLAIN_CALLS = 500_000;
 
-async function launchToAnswer(start) {
-  const server = await start();
-  await sendOnce(modernRequest(server, ...call));
-  const milliseconds = performance.now() - server.launchedAt;
-  await server.stop();
-  return milliseconds;
+async function launchTime(start) {
+  return (await launchToAnswer(start(), (server) => sendOnce(modernRequest(server, ...ECHO)))).milliseconds;
 }
 
 async function stdioRate(args) {
   const { child, stop } = launch(args, { stdio: ['pipe', 'pipe', 'inherit'] });
-  const { body, expected } = modernRequest({}, ...call);
+  const { body, expected } = modernRequest({}, ...ECHO);
   let [sent, answered, startedAt] = [0, 0, 0];
   const send = () => child.stdin.write(`${body.replace('@ID@', ++sent)}\n`);
   while (sent < IN_FLIGHT) send();
@@ -38,22 +33,26 @@ async function stdioRate(args) {
 }
 
 async function plainRate(registry) {
-  const startedAt = performance.now();
-  for (let count = 0; count < PLAIN_CALLS; count++) {
-    if (!(await registry.execute('echo', { text: 'hello' })).success) throw new Error('A call failed.');
-  }
-  return PLAIN_CALLS / ((performance.now() - startedAt) / 1000);
+  const { milliseconds } = await timed(async () => {
+    for (let count = 0; count < PLAIN_CALLS; count++) {
+      if (!(await registry.execute('echo', { text: 'hello' })).success) throw new Error('A call failed.');
+    }
+  });
+  return PLAIN_CALLS / (milliseconds / 1000);
 }
 
 heading('Launch, stdio and plain calls');
-const launches = await inTurns(
-  { ours: () => startToolyard('echo'), sdk: () => startPeer('official-sdk') },
-  launchToAnswer,
-);
-row('launch to first answer', launches.ours, { unit: ' ms', peer: 'official SDK', theirs: launches.sdk, atMost: 1.5 });
+const launches = await inTurns({ ours: () => startToolyard('echo'), sdk: () => startPeer('official-sdk') }, launchTime);
+row('launch to first answer', launches.ours, {
+  unit: ' ms',
+  peer: 'official SDK',
+  theirs: launches.sdk,
+  atMost: 1.5,
+  chart: 'Launch to first answer',
+});
 const stdio = await inTurns(
   { ours: [CLI, 'stdio', '--config', pathTo('projects/echo/toolyard.yaml')], sdk: [pathTo('peers/official-sdk.mjs')] },
   stdioRate,
 );
-row('`tools/call` over stdio', stdio.ours, { peer: 'official SDK', theirs: stdio.sdk });
+row('`tools/call` over stdio', stdio.ours, { peer: 'official SDK', theirs: stdio.sdk, chart: 'tools/call over stdio' });
 row('`execute`, in process', (await inTurns({ ours: new ToolRegistry().register(...tools) }, plainRate)).ours);

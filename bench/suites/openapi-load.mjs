@@ -1,10 +1,10 @@
 // Imports GitHub's OpenAPI document. No operation is called. `.ci/run npm run bench` puts the Inspector on PATH.
 import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
-import { inTurns } from '../lib/load.mjs';
 import { modernRequest, PLAIN_JSON, sendOnce } from '../lib/mcp.mjs';
 import { pathTo, SERVER_CORE, startToolyard } from '../lib/processes.mjs';
-import { heading, misses, row } from '../lib/report.mjs';
+import { heading, row, save } from '../lib/report.mjs';
+import { inTurns, launchToAnswer } from '../lib/timing.mjs';
 
 const DOCUMENT = pathTo('node_modules/@octokit/openapi/generated/api.github.com.json');
 const TIME_PARSE = `const text = fs.readFileSync(process.argv[1], 'utf8'), start = performance.now();
@@ -19,12 +19,10 @@ function parseTime() {
 }
 
 async function launchToList(project, expected) {
-  const server = await startToolyard(project);
-  const text = await sendOnce(modernRequest(server, 'tools/list', {}, '"tools"', PLAIN_JSON));
-  const milliseconds = performance.now() - server.launchedAt;
-  peakMegabytes = Math.max(peakMegabytes, server.peakMegabytes());
-  await server.stop();
-  const { length } = JSON.parse(text).result.tools;
+  const list = (server) => sendOnce(modernRequest(server, 'tools/list', {}, '"tools"', PLAIN_JSON));
+  const { answer, milliseconds, megabytes } = await launchToAnswer(startToolyard(project), list);
+  peakMegabytes = Math.max(peakMegabytes, megabytes);
+  const { length } = JSON.parse(answer).result.tools;
   if (length !== expected) throw new Error(`${length} tools were listed, not ${expected}.`);
   return milliseconds;
 }
@@ -35,19 +33,20 @@ async function strictCheck() {
   const { error, status, stdout, stderr } = spawnSync('mcp-inspector', args, { encoding: 'utf8', maxBuffer: 2 ** 28 });
   await server.stop();
   const passed = status === 0 && JSON.parse(stdout).tools.length === operations;
-  if (!passed) misses.push("the Inspector's strict check");
+  save({ work: "the Inspector's strict check", met: passed });
   const summary = error?.message ?? stderr.trim().split('\n').at(-1);
   console.log(`\nThe Inspector's strict check of ${operations} tools ${passed ? 'passed' : '**failed**'}. ${summary}`);
 }
 
 heading('OpenAPI import');
-const { ours, bare, parse } = await inTurns(
-  { ours: () => launchToList('github', operations), bare: () => launchToList('empty', 0), parse: parseTime },
-  (measure) => measure(),
-);
+const { ours, bare, parse } = await inTurns({
+  ours: () => launchToList('github', operations),
+  bare: () => launchToList('empty', 0),
+  parse: parseTime,
+});
 row(`launch to a list of GitHub's ${operations.toLocaleString('en-US')} operations`, ours, {
   unit: ' ms',
-  peer: 'bare start and `JSON.parse`',
+  floor: 'bare start and `JSON.parse`',
   theirs: bare + parse,
   atMost: 3,
 });

@@ -1,6 +1,6 @@
 import { race } from '../lib/load.mjs';
-import { legacyRequest, modernRequest } from '../lib/mcp.mjs';
-import { freePort, LOAD_CORE, pathTo, startPeer, startServer, startToolyard } from '../lib/processes.mjs';
+import { legacyRequest, modernRequest, toolCall } from '../lib/mcp.mjs';
+import { freePort, LOAD_CORE, pathTo, startPeer, startServer, startToolyard, stopAll } from '../lib/processes.mjs';
 import { heading, row } from '../lib/report.mjs';
 
 const UPSTREAM = pathTo('peers/echo-upstream.mjs');
@@ -8,8 +8,7 @@ const ALONE = { path: '/mcp/echo' };
 const END = 'the end of the text';
 
 const echo = (requestFor, server, options, length = 0) =>
-  requestFor(server, 'tools/call', { name: 'echo', arguments: { text: END.padStart(length, 'word ') } }, END, options);
-const stopAll = (...servers) => Promise.all(servers.map((server) => server.stop()));
+  requestFor(server, ...toolCall('echo', { text: END.padStart(length, 'word ') }, END), options);
 
 /** In a session, and without the store of past events, which costs it time and memory. */
 async function startMcpProxy() {
@@ -33,9 +32,9 @@ heading('Relay to an MCP server');
     modern: echo(modernRequest, toolyard, ALONE),
   });
   const beside = { peer: 'mcp-proxy', theirs: rates.proxy, atLeast: 6 };
-  row('over stdio, 2025 client', rates.legacy, beside);
+  row('over stdio, 2025 client', rates.legacy, { ...beside, chart: 'Relay to a stdio server' });
   row('over stdio, 2026 client', rates.modern, beside);
-  await stopAll(toolyard, proxy);
+  await stopAll();
 }
 {
   const [toolyard, proxy] = await startStdioRelays();
@@ -46,7 +45,7 @@ heading('Relay to an MCP server');
   row('over stdio, 1 MB each way', rates.toolyard, { peer: 'mcp-proxy', theirs: rates.proxy, atLeast: 1.5 });
   const memory = { unit: ' MB', peer: 'mcp-proxy', theirs: proxy.peakMegabytes(), atMost: 0.5 };
   row('peak memory with 1 MB each way', toolyard.peakMegabytes(), memory);
-  await stopAll(toolyard, proxy);
+  await stopAll();
 }
 {
   const upstream = await startServer([UPSTREAM, 'http'], { core: LOAD_CORE });
@@ -56,7 +55,6 @@ heading('Relay to an MCP server');
     floor: await echo(legacyRequest, floor),
     toolyard: await echo(legacyRequest, toolyard, ALONE),
   });
-  row('over HTTP', rates.toolyard, { peer: 'Fastify with undici', theirs: rates.floor, atLeast: 0.7 });
-  await stopAll(toolyard, floor);
-  await upstream.stop();
+  row('over HTTP', rates.toolyard, { floor: 'Fastify with undici', theirs: rates.floor, atLeast: 0.7 });
+  await stopAll();
 }

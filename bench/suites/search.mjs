@@ -1,16 +1,13 @@
-// BENCH_DATA names a folder with metatool/ and livemcpbench/, as docs/performance.md describes.
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import MiniSearch from 'minisearch';
 import { Catalogue } from '../../dist/core/catalogue.js';
 import { Redactor } from '../../dist/core/redactor.js';
 import { Searcher } from '../../dist/features/search/ranking/searcher.js';
 import { openSqlite } from '../../dist/platform/store/sqlite.js';
 import { Store } from '../../dist/platform/store/store.js';
+import { readData, realTools } from '../lib/data.mjs';
 import { pathTo } from '../lib/processes.mjs';
 import { heading, row } from '../lib/report.mjs';
-
-const read = (file) => readFileSync(join(process.env.BENCH_DATA, file), 'utf8');
+import { timed } from '../lib/timing.mjs';
 
 function catalogueOf(tools) {
   const catalogue = new Catalogue();
@@ -43,13 +40,14 @@ async function ndcg(search, queries) {
 }
 
 async function microseconds(search, queries) {
-  const startedAt = performance.now();
-  for (const { query } of queries) await search(query);
-  return (1000 * (performance.now() - startedAt)) / queries.length;
+  const { milliseconds } = await timed(async () => {
+    for (const { query } of queries) await search(query);
+  });
+  return (1000 * milliseconds) / queries.length;
 }
 
 async function measureQuality(queries) {
-  const tools = Object.entries(JSON.parse(read('metatool/tools.json'))).map(([name, description]) => ({
+  const tools = Object.entries(JSON.parse(readData('metatool/tools.json'))).map(([name, description]) => ({
     name,
     description,
   }));
@@ -70,10 +68,9 @@ async function measureQuality(queries) {
 }
 
 async function measureSpeed(queries) {
-  const real = Object.values(JSON.parse(read('livemcpbench/tools.json'))).flat();
   const tools = Array.from({ length: 10_000 }, (_, index) => {
-    const { name, description, inputSchema } = real[index % real.length];
-    return { name: `s${index}__${name}`, description: description ?? '', inputSchema };
+    const { name, description, inputSchema } = realTools[index % realTools.length];
+    return { name: `s${index}__${name}`, description, inputSchema };
   });
   const search = ours(catalogueOf(tools));
   const peer = miniSearch(tools);
@@ -89,14 +86,10 @@ async function measureSpeed(queries) {
   row('the first, which builds the index', first / 1000, { unit: ' ms' });
 }
 
-if (process.env.BENCH_DATA) {
-  const queries = read('metatool/queries.jsonl')
-    .trim()
-    .split('\n')
-    .map((line) => JSON.parse(line));
-  heading('Search ranking');
-  await measureQuality(queries);
-  await measureSpeed(queries);
-} else {
-  console.log('\nSearch ranking is skipped: set BENCH_DATA to the folder that docs/performance.md describes.');
-}
+const queries = readData('metatool/queries.jsonl')
+  .trim()
+  .split('\n')
+  .map((line) => JSON.parse(line));
+heading('Search ranking');
+await measureQuality(queries);
+await measureSpeed(queries);

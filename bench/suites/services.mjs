@@ -1,6 +1,6 @@
 import { race } from '../lib/load.mjs';
-import { modernRequest } from '../lib/mcp.mjs';
-import { LOAD_CORE, startPeer, startToolyard } from '../lib/processes.mjs';
+import { modernRequest, toolCall } from '../lib/mcp.mjs';
+import { LOAD_CORE, startPeer, startToolyard, stopAll } from '../lib/processes.mjs';
 import { heading, row } from '../lib/report.mjs';
 
 const service = await startPeer('service', { core: LOAD_CORE });
@@ -8,18 +8,18 @@ const env = { UPSTREAM: service.url };
 const [toolyard, floor] = [await startToolyard('service', { env }), await startPeer('fastify-undici', { env })];
 
 heading('Calls to an HTTP service');
-for (const [size, id, atLeast] of [
-  ['a small reply', 1, 0.7],
+for (const [size, id, atLeast, chart] of [
+  ['a small reply', 1, 0.7, 'An OpenAPI operation'],
   ['a 40 KB reply', 1000],
 ]) {
-  const call = (server, name) => modernRequest(server, 'tools/call', { name, arguments: { id } }, 'A boxed set');
+  const call = (server, name) => modernRequest(server, ...toolCall(name, { id }, 'A boxed set'));
   const rates = await race({
     floor: call(floor, 'any'),
     connector: call(toolyard, 'shop_get_item'),
     openapi: call(toolyard, 'store__getItem'),
   });
-  const beside = { peer: 'Fastify with undici', theirs: rates.floor, atLeast };
+  const beside = { floor: 'Fastify with undici', theirs: rates.floor, atLeast };
   row(`a connector, ${size}`, rates.connector, beside);
-  row(`an OpenAPI operation, ${size}`, rates.openapi, beside);
+  row(`an OpenAPI operation, ${size}`, rates.openapi, { ...beside, chart });
 }
-await Promise.all([service, toolyard, floor].map((server) => server.stop()));
+await stopAll();

@@ -1,24 +1,56 @@
+import { deepStrictEqual } from 'node:assert';
 import { race } from '../lib/load.mjs';
-import { legacyRequest } from '../lib/mcp.mjs';
-import { startPeer, startToolyard } from '../lib/processes.mjs';
-import { heading, row } from '../lib/report.mjs';
+import { legacyRequest, PLAIN_JSON, sendOnce, toolCall } from '../lib/mcp.mjs';
+import { ordersOf } from '../lib/orders.mjs';
+import { startPeer, startToolyard, stopAll } from '../lib/processes.mjs';
+import { heading, number, row } from '../lib/report.mjs';
 
-async function compare(work, env, request, target) {
-  const [toolyard, lite] = [await startToolyard('echo', { env }), await startPeer('mcp-lite', { env })];
+async function compareLists(count, options) {
+  const [env, list] = [{ TOOLS: count }, ['tools/list', {}, `"echo_${count - 1}"`]];
   const rates = await race({
-    ours: await legacyRequest(toolyard, ...request),
-    lite: await legacyRequest(lite, ...request),
+    ours: await legacyRequest(await startToolyard('echo', { env }), ...list),
+    lite: await legacyRequest(await startPeer('mcp-lite', { env }), ...list),
   });
-  row(work, rates.ours, { peer: 'mcp-lite', theirs: rates.lite, ...target });
-  await Promise.all([toolyard.stop(), lite.stop()]);
+  row(`\`tools/list\` of ${number(count)}`, rates.ours, { peer: 'mcp-lite', theirs: rates.lite, ...options });
+  await stopAll();
+}
+
+/** The number of orders whose JSON comes nearest to that size. */
+function ordersNear(bytes) {
+  const all = ordersOf(bytes / 250);
+  const distances = all.map((_, index) => Math.abs(Buffer.byteLength(JSON.stringify(all.slice(0, index + 1))) - bytes));
+  return all.slice(0, distances.indexOf(Math.min(...distances)) + 1);
+}
+
+async function compareCalls(kilobytes, chart) {
+  const input = { orders: ordersNear(kilobytes * 1000) };
+  const call = toolCall('orders_zod', input, input.orders.at(-1).reference);
+  const env = { ORDERS: 1 };
+  const [toolyard, lite] = [await startToolyard('orders'), await startPeer('mcp-lite', { env })];
+  const floor = await startPeer('fastify', { env });
+  const workloads = {
+    ours: await legacyRequest(toolyard, ...call),
+    lite: await legacyRequest(lite, ...call),
+    litePlain: await legacyRequest(lite, ...call, PLAIN_JSON),
+    floor: await legacyRequest(floor, ...call, PLAIN_JSON),
+  };
+  // Under load only a part of each answer is checked. Here all of one is: the data as text, and structured.
+  for (const workload of Object.values(workloads)) {
+    const { content, structuredContent } = JSON.parse(/{.*}/.exec(await sendOnce(workload))).result;
+    deepStrictEqual([JSON.parse(content[0].text), structuredContent], [input, input]);
+  }
+  const rates = await race(workloads);
+  row(`\`tools/call\` with ${kilobytes} KB each way`, rates.ours, { peer: 'mcp-lite', theirs: rates.lite, chart });
+  row('the same', rates.ours, { peer: 'mcp-lite, plain JSON', theirs: rates.litePlain, chart });
+  row('the same', rates.ours, { floor: 'bare Fastify', theirs: rates.floor, chart });
+  row('peak memory', toolyard.peakMegabytes(), { unit: ' MB', peer: 'mcp-lite', theirs: lite.peakMegabytes() });
+  row('the same', toolyard.peakMegabytes(), { unit: ' MB', floor: 'bare Fastify', theirs: floor.peakMegabytes() });
+  await stopAll();
 }
 
 heading('Long lists and large calls');
-await compare('`tools/list` of 1,000', { TOOLS: 1000 }, ['tools/list', {}, '"echo_999"'], { atLeast: 4 });
-await compare('`tools/list` of 10,000', { TOOLS: 10_000 }, ['tools/list', {}, '"echo_9999"']);
-const text = `${'Some words, and "a quote".\n'.repeat(1200)}The end`;
-await compare('`tools/call` with 32 KB each way', { STRUCTURED: 1 }, [
-  'tools/call',
-  { name: 'echo', arguments: { text } },
-  'The end',
-]);
+await compareCalls(1);
+await compareCalls(10, 'tools/call, 10 KB of records');
+await compareCalls(100);
+await compareLists(1000, { atLeast: 4, chart: 'tools/list of 1,000' });
+await compareLists(10_000);

@@ -1,7 +1,7 @@
 import { race } from '../lib/load.mjs';
-import { legacyRequest, modernRequest, sendOnce } from '../lib/mcp.mjs';
+import { legacyRequest, modernRequest, sendOnce, toolCall } from '../lib/mcp.mjs';
 import { startPostgres } from '../lib/postgres.mjs';
-import { pathTo, startPeer, startServer, startToolyard } from '../lib/processes.mjs';
+import { pathTo, startPeer, startServer, startToolyard, stopAll } from '../lib/processes.mjs';
 import { heading, row } from '../lib/report.mjs';
 
 const DATABASE_URL = await startPostgres(`
@@ -19,20 +19,20 @@ const servers = {
   ),
 };
 
-const call = (server, query, expected) =>
-  modernRequest(server, 'tools/call', { name: 'db_query', arguments: { query } }, expected);
+const call = (server, query, expected) => modernRequest(server, ...toolCall('db_query', { query }, expected));
 const sql = 'SELECT id, name FROM users WHERE id = 123';
 const rates = await race({
   toolyard: call(servers.toolyard, sql, 'User 123'),
   floor: call(servers.floor, sql, 'User 123'),
   pipelined: call(servers.pipelined, sql, 'User 123'),
-  dbhub: await legacyRequest(servers.dbhub, 'tools/call', { name: 'execute_sql', arguments: { sql } }, 'User 123'),
+  dbhub: await legacyRequest(servers.dbhub, ...toolCall('execute_sql', { sql }, 'User 123')),
 });
 
 heading('SQL');
-row('one row from PostgreSQL', rates.toolyard, { peer: 'Fastify with pg', theirs: rates.floor, atLeast: 0.8 });
-row('the same', rates.toolyard, { peer: 'Fastify with pg, pipelined', theirs: rates.pipelined, atLeast: 0.8 });
-row('the same', rates.toolyard, { peer: 'DBHub', theirs: rates.dbhub, atLeast: 2 });
+const chart = 'One row from PostgreSQL';
+row('one row from PostgreSQL', rates.toolyard, { floor: 'Fastify with pg', theirs: rates.floor, atLeast: 0.8, chart });
+row('the same', rates.toolyard, { floor: 'Fastify with pg, pipelined', theirs: rates.pipelined, atLeast: 0.8, chart });
+row('the same', rates.toolyard, { peer: 'DBHub', theirs: rates.dbhub, atLeast: 2, chart });
 await sendOnce(call(servers.toolyard, 'SELECT * FROM events', 'Cut at the limit of 100,000 rows'));
 row('peak memory, selecting ten million rows', servers.toolyard.peakMegabytes(), { unit: ' MB', atMost: 400 });
-await Promise.all(Object.values(servers).map((server) => server.stop()));
+await stopAll();

@@ -1,19 +1,15 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { exportJWK, generateKeyPair, SignJWT } from 'jose';
 import Libsql from 'libsql';
 import { unpack } from '../../dist/features/audit/batch.js';
 import { race } from '../lib/load.mjs';
-import { legacyRequest, PLAIN_JSON } from '../lib/mcp.mjs';
-import { startPeer, startToolyard } from '../lib/processes.mjs';
+import { ECHO, legacyRequest, PLAIN_JSON } from '../lib/mcp.mjs';
+import { startPeer, startToolyard, stopAll, temporaryFolder } from '../lib/processes.mjs';
 import { heading, row } from '../lib/report.mjs';
 
-const TEXT = 'The quick brown fox';
-const call = ['tools/call', { name: 'echo', arguments: { text: TEXT } }, `"text":"${TEXT}"`];
 const bearing = (token) => ({ headers: { authorization: `Bearer ${token}` } });
 
 // All that the gateway asks of a provider: where its keys are, and the keys.
@@ -29,23 +25,22 @@ const jwt = await new SignJWT({ iss: issuer, aud: 'toolyard', sub: randomUUID(),
   .setExpirationTime('1h')
   .sign(privateKey);
 
-const directory = mkdtempSync(join(tmpdir(), 'toolyard-bench-'));
-const env = { STORE: join(directory, 'state.db'), KEY: randomBytes(32).toString('base64url'), ISSUER: issuer };
+const env = { STORE: join(temporaryFolder(), 'state.db'), KEY: randomBytes(32).toString('base64url'), ISSUER: issuer };
 const team = await startToolyard('team', { env });
 const open = await startToolyard('echo');
 const lite = await startPeer('mcp-lite');
 
 const rates = await race({
-  lite: await legacyRequest(lite, ...call),
-  litePlain: await legacyRequest(lite, ...call, PLAIN_JSON),
-  open: await legacyRequest(open, ...call),
-  key: await legacyRequest(team, ...call, bearing(env.KEY)),
-  jwt: await legacyRequest(team, ...call, bearing(jwt)),
+  lite: await legacyRequest(lite, ...ECHO),
+  litePlain: await legacyRequest(lite, ...ECHO, PLAIN_JSON),
+  open: await legacyRequest(open, ...ECHO),
+  key: await legacyRequest(team, ...ECHO, bearing(env.KEY)),
+  jwt: await legacyRequest(team, ...ECHO, bearing(jwt)),
 });
 const metrics = await (await fetch(`${team.url}/metrics`, bearing(env.KEY))).text();
 const served = Number(/tool="echo",outcome="OK"} (\d+)/.exec(metrics)[1]);
 const peak = team.peakMegabytes();
-await Promise.all([team, open, lite].map((server) => server.stop()));
+await stopAll();
 provider.close();
 
 const store = new Libsql(env.STORE);
@@ -54,13 +49,12 @@ for (const { entries } of store.prepare('select entries from audit_batches').ite
   recorded += unpack(entries).filter(({ outcome }) => outcome === 'OK').length;
 }
 store.close();
-rmSync(directory, { recursive: true });
 if (recorded !== served) throw new Error(`${served} calls were served, and the audit log has ${recorded}.`);
 
 heading('With sign-in and the audit log');
 row('a key, a role, a rate limit and the audit log', rates.key, { peer: 'mcp-lite', theirs: rates.lite, atLeast: 1.5 });
 row('the same, with the peer asked for plain JSON', rates.key, {
-  peer: 'mcp-lite',
+  peer: 'mcp-lite, plain JSON',
   theirs: rates.litePlain,
   atLeast: 1.5,
 });

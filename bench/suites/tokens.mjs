@@ -1,45 +1,35 @@
-// What search mode costs a model. BENCH_DATA is the folder that holds livemcpbench/tools.json.
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+// What search mode costs a model.
 import { countTokens } from 'gpt-tokenizer/encoding/o200k_base';
 import { createGateway, ToolRegistry } from '../../dist/index.js';
-import { median } from '../lib/load.mjs';
+import { realTools } from '../lib/data.mjs';
 import { heading, row } from '../lib/report.mjs';
+import { median } from '../lib/timing.mjs';
 
-async function measure(folder) {
-  const servers = JSON.parse(readFileSync(join(folder, 'livemcpbench/tools.json'), 'utf8'));
-  const tools = Object.entries(servers).flatMap(([source, published]) =>
-    published.map(({ name, description, inputSchema }) => ({
-      name: `${source}__${name}`,
-      description: description ?? '',
-      inputSchema,
-      metadata: { source },
-      handler: () => ({ success: true }),
-    })),
-  );
-  const gateway = await createGateway({ registry: new ToolRegistry().register(...tools), port: 0 });
-  const { url } = await gateway.listen();
-  const ask = async (discovery, method, params) => {
-    const body = JSON.stringify({ jsonrpc: '2.0', id: 1, method, params });
-    return (await (await fetch(`${url}/mcp?discovery=${discovery}`, { method: 'POST', body })).json()).result;
-  };
-  const listTokens = async (discovery) => countTokens(JSON.stringify((await ask(discovery, 'tools/list')).tools));
-  const answers = [];
-  // Each tool is searched for by the start of its own description.
-  for (const { description } of tools.filter(({ description }) => description.trim())) {
-    const { content } = await ask('search', 'tools/call', {
-      name: 'tools_search',
-      arguments: { query: description.trim().slice(0, 80) },
-    });
-    answers.push(countTokens(content[0].text));
-  }
-
-  heading(`Search mode, with ${tools.length} real tools`);
-  row('the whole list', await listTokens('list'), { unit: ' tokens' });
-  row('the list in search mode', await listTokens('search'), { unit: ' tokens', atMost: 1000 });
-  row('the median search answer', median(answers), { unit: ' tokens', atMost: 1500 });
-  await gateway.close();
+const tools = realTools.map(({ source, name, ...tool }) => ({
+  ...tool,
+  name: `${source}__${name}`,
+  metadata: { source },
+  handler: () => ({ success: true }),
+}));
+const gateway = await createGateway({ registry: new ToolRegistry().register(...tools), port: 0 });
+const { url } = await gateway.listen();
+const ask = async (discovery, method, params) => {
+  const body = JSON.stringify({ jsonrpc: '2.0', id: 1, method, params });
+  return (await (await fetch(`${url}/mcp?discovery=${discovery}`, { method: 'POST', body })).json()).result;
+};
+const listTokens = async (discovery) => countTokens(JSON.stringify((await ask(discovery, 'tools/list')).tools));
+const answers = [];
+// Each tool is searched for by the start of its own description.
+for (const { description } of tools.filter(({ description }) => description.trim())) {
+  const { content } = await ask('search', 'tools/call', {
+    name: 'tools_search',
+    arguments: { query: description.trim().slice(0, 80) },
+  });
+  answers.push(countTokens(content[0].text));
 }
 
-if (process.env.BENCH_DATA) await measure(process.env.BENCH_DATA);
-else console.log('\nThe tokens suite is skipped: it needs BENCH_DATA.');
+heading(`Search mode, with ${tools.length} real tools`);
+row('the whole list', await listTokens('list'), { unit: ' tokens' });
+row('the list in search mode', await listTokens('search'), { unit: ' tokens', atMost: 1000 });
+row('the median search answer', median(answers), { unit: ' tokens', atMost: 1500 });
+await gateway.close();

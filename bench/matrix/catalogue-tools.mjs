@@ -1,0 +1,5 @@
+// The definitions in the file that CATALOGUE names, as tools.
+import { readFileSync } from 'node:fs';
+
+const definitions = JSON.parse(readFileSync(process.env.CATALOGUE, 'utf8'));
+export const tools = definitions.map((definition) => ({ ...definition, handler: () => ({ success: true }) }));
