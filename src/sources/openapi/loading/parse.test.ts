@@ -72,7 +72,8 @@ test('nesting has a limit', () => {
   const nested = (levels) => '['.repeat(levels) + ']'.repeat(levels);
   expect(parse(nested(255))).toHaveLength(1);
   expect(() => parse(nested(257))).toThrow(/^Line 1 .*nesting/);
-  expect(() => parse(`{"a":${nested(100_000)},}`)).toThrow('nests deeper');
+  expect(parse(`{"a":${nested(255)},}`).a).toHaveLength(1);
+  expect(() => parse(`{"a":${nested(256)},}`)).toThrow(/^Line 1 .*nesting/);
 });
 
 test('any value comes back from YAML, and from JSON with a comment', () => {

@@ -1,6 +1,5 @@
 import { isUtf8 } from 'node:buffer';
 import type * as Jsonc from 'jsonc-parser';
-import { nestsDeeperThan } from '../../../core/json-text.js';
 import { requirePackage } from '../../../core/require-package.js';
 import { syntaxError } from './syntax-error.js';
 import { MAX_NESTING, parseYaml } from './yaml.js';
@@ -27,14 +26,23 @@ function parseJsonc(text: string): unknown {
     // Not `parseJson`: exact big integers cost several times the parse, and no schema keeps one.
     return JSON.parse(text);
   } catch {
-    // The lenient parser recurses.
-    if (nestsDeeperThan(text, MAX_NESTING)) throw new Error(`It nests deeper than ${MAX_NESTING} levels.`);
-    const { parse, printParseErrorCode } = requirePackage<typeof Jsonc>('jsonc-parser');
-    const errors: Jsonc.ParseError[] = [];
-    const value = parse(text, errors, { allowTrailingComma: true });
-    const [first] = errors;
-    if (!first) return value;
-    const cause = printParseErrorCode(first.error).replace(/\B[A-Z][a-z]|EOF/g, ' $&');
-    throw syntaxError(text, first.offset, `valid JSON: ${cause.trim().toLowerCase()}.`);
+    return parseLeniently(text);
   }
+}
+
+function parseLeniently(text: string): unknown {
+  const { parse, printParseErrorCode, visit } = requirePackage<typeof Jsonc>('jsonc-parser');
+  const options = { allowTrailingComma: true };
+  let depth = 0;
+  const enter = (offset: number): void => {
+    if (++depth > MAX_NESTING) throw syntaxError(text, offset, `within the nesting limit of ${MAX_NESTING} levels.`);
+  };
+  const leave = (): void => void depth--;
+  const onError = (code: Jsonc.ParseErrorCode, offset: number): never => {
+    const cause = printParseErrorCode(code).replace(/\B[A-Z][a-z]|EOF/g, ' $&');
+    throw syntaxError(text, offset, `valid JSON: ${cause.trim().toLowerCase()}.`);
+  };
+  // `parse` alone would go on to collect every error, and recurse without end.
+  visit(text, { onObjectBegin: enter, onArrayBegin: enter, onObjectEnd: leave, onArrayEnd: leave, onError }, options);
+  return parse(text, [], options);
 }
