@@ -33,6 +33,13 @@ test('references are spelled out 8 deep, and for 24,000 characters', async () =>
   expect(await read(ref('A'), { A: sized(24_001) })).toEqual({ type: 'string' });
 });
 
+test('a field whose forms double at each level stays small', async () => {
+  const branch = (next, maximum) => ({ allOf: [next, { properties: { a: { maximum } } }] });
+  const schemas = chain(40, (next) => ({ oneOf: [branch(next, 1), branch(next, 2)] }));
+  const { schemaOf } = await importDocument(openApi({ '/x': { post: bodyOf(ref(0)) } }, { components: { schemas } }));
+  expect(JSON.stringify(schemaOf('post_x').properties.a).length).toBeLessThan(25_000);
+});
+
 test('a reference may lead on 32 times', () => {
   const follow = (length) =>
     new ApiDocument({ components: { schemas: chain(length, (next) => next) } }, new Map()).dereference(ref(0));
@@ -47,7 +54,7 @@ test('a description is cut after 1,000 characters', async () => {
 });
 
 test('any document gives tools whose schemas compile, and reasons of ours for the rest', () => {
-  const any = fc.jsonValue({ maxDepth: 1 });
+  const any = fc.oneof(fc.jsonValue({ maxDepth: 1 }), fc.constant({ toString: 1 }));
   const mostly = (usual) => fc.oneof({ arbitrary: usual, weight: 8 }, any);
   const word = (...words) => mostly(fc.constantFrom(...words));
   const some = (fields) => mostly(fc.record(fields, { requiredKeys: [] }));
@@ -74,7 +81,8 @@ test('any document gives tools whose schemas compile, and reasons of ours for th
   fc.assert(
     fc.property(fc.constantFrom({ openapi: 3 }, { swagger: 2 }), document, (version, rest) => {
       const root = JSON.parse(JSON.stringify({ ...version, ...rest }));
-      const warn = (message) => expect(message).toMatch(/no operations|left out\. (The (reference|parameter)|A |")/);
+      const warn = (message) =>
+        expect(message).toMatch(/no operations|left out\. (The (reference|parameter|key)|A |")/);
       const settings = { spec: 'spec', baseUrl: 'http://127.0.0.1:1', apiKey: 'key' };
       const host = { log: { warn }, redactor: new Redactor() };
       for (const { inputSchema } of new Api('api', new ApiDocument(root, new Map()), () => settings, host).tools) {

@@ -3,7 +3,7 @@ import { messageOf } from '../../core/errors.js';
 import type { JsonObject } from '../../core/json.js';
 import { wildcardMatcher } from '../../core/names.js';
 import type { ApiDocument } from './document.js';
-import { listOf, textOf } from './values.js';
+import { listOf, stringOf, textOf } from './values.js';
 
 const METHODS = new Set(['get', 'put', 'post', 'delete', 'options', 'head', 'patch', 'trace', 'query']);
 
@@ -38,7 +38,7 @@ export function findEndpoints(document: ApiDocument, skip: Skip): Endpoint[] {
       const operation = follow(`${method} ${path}`, pathItem[key]);
       if (!operation) continue;
       const name = identifier(textOf(operation.operationId) ?? '') || routeName(method, path);
-      endpoints.push({ name, method, path, tags: listOf(operation.tags).map(String), operation, pathItem });
+      endpoints.push({ name, method, path, tags: listOf(operation.tags).map(stringOf), operation, pathItem });
     }
   }
   // No holder of a repeated id keeps it, or reordering the document would change what that name does.

@@ -1,7 +1,6 @@
 // Sees through `$ref`, `allOf` and `anyOf` to the fields of a body.
-import { isDeepStrictEqual } from 'node:util';
 import { isObject, type JsonObject } from '../../core/json.js';
-import type { Schemas } from './schemas.js';
+import { MAX_REFERENCED_LENGTH, type Schemas } from './schemas.js';
 import { listOf, objectOf } from './values.js';
 
 export interface Fields {
@@ -42,16 +41,23 @@ function merge(parts: readonly (Fields | undefined)[], combinator: 'allOf' | 'an
   if (!parts.every((part) => part !== undefined)) return undefined;
   const forms = new Map<string, unknown[]>();
   for (const [name, form] of parts.flatMap(({ properties }) => [...properties])) {
-    const known = forms.get(name) ?? [];
-    if (!known.some((other) => isDeepStrictEqual(other, form))) forms.set(name, [...known, form]);
+    if (!forms.get(name)?.push(form)) forms.set(name, [form]);
   }
   const required = [...new Set(parts.flatMap((part) => part.required))];
   const others = parts.map((part) => part.others);
   const isAll = combinator === 'allOf';
   const isClosed = isAll ? others.includes(false) : others.every((other) => other === false);
   return {
-    properties: new Map([...forms].map(([name, all]) => [name, all.length === 1 ? all[0] : { [combinator]: all }])),
+    properties: new Map([...forms].map(([name, all]) => [name, join(all, combinator)])),
     required: isAll ? required : required.filter((name) => parts.every((part) => part.required.includes(name))),
     others: isClosed ? false : isAll ? others.find(Boolean) : others.some(Boolean) || undefined,
   };
+}
+
+/** One field's forms as one schema. Past the limit it takes anything, since forms can double at each level. */
+function join(forms: readonly unknown[], combinator: 'allOf' | 'anyOf'): unknown {
+  if (forms.length === 1) return forms[0];
+  const distinct = new Map(forms.map((form) => [JSON.stringify(form), form]));
+  if (distinct.size === 1) return forms[0];
+  return [...distinct.keys()].join().length > MAX_REFERENCED_LENGTH ? {} : { [combinator]: [...distinct.values()] };
 }

@@ -1,7 +1,7 @@
 // What is kept of one schema node. A model's API refuses a whole list of tools for one malformed keyword,
 // so each is read for what it must be, or left out.
 import { checkStructure, isObject, type JsonObject } from '../../core/json.js';
-import { listOf, objectOf, textOf } from './values.js';
+import { listOf, objectOf, stringOf, textOf } from './values.js';
 
 const MAX_DESCRIPTION_LENGTH = 1000;
 const TYPES = new Set(['object', 'array', 'string', 'number', 'integer', 'boolean', 'null']);
@@ -39,8 +39,8 @@ const READERS = new Map<string, Reader>([
   ['additionalProperties', schema],
   ['items', (value) => schemaList(value) ?? schema(value)],
   ['enum', (value) => data(filled(listOf(value)))],
-  ['required', (value) => filled([...new Set(listOf(value).map(String))])],
-  ['format', (value) => (NUMBER_FORMAT.test(String(value)) ? undefined : text(value))],
+  ['required', (value) => filled([...new Set(listOf(value).map(stringOf))])],
+  ['format', (value) => (NUMBER_FORMAT.test(stringOf(value)) ? undefined : text(value))],
   ['description', (value) => shorten(textOf(value) ?? '') || undefined],
   ['type', readType],
 ]);
@@ -75,13 +75,13 @@ export function shorten(text: string, length = MAX_DESCRIPTION_LENGTH): string {
 function asType(type: unknown, value: unknown): unknown {
   const [only, ...others] = [type].flat().filter((name) => name !== 'null');
   if (others.length > 0 || typeof value === 'object') return value;
-  if (only === 'string') return String(value);
+  if (only === 'string') return stringOf(value);
   return only === 'integer' || only === 'number' ? (number(value) ?? value) : value;
 }
 
 function readType(value: unknown): unknown {
   if (!Array.isArray(value)) return typeof value === 'string' && TYPES.has(value) ? value : undefined;
   // In YAML, a `null` without quotes is no string.
-  const types = [...new Set(value.map(String))];
+  const types = [...new Set(value.map(stringOf))];
   return types.every((type) => TYPES.has(type)) ? filled(types) : undefined;
 }

@@ -5,7 +5,7 @@ import { JSON_TYPE } from '../../platform/http-client/body.js';
 import type { ApiDocument } from './document.js';
 import type { Endpoint } from './endpoints.js';
 import { type Serialization, STYLES } from './styles.js';
-import { listOf, objectOf, textOf } from './values.js';
+import { listOf, objectOf, stringOf, textOf } from './values.js';
 
 type Location = keyof typeof STYLES;
 
@@ -51,20 +51,22 @@ export function readOperation(document: ApiDocument, { method, path, operation, 
   // The last one wins: an operation's over its path's, and either over a variable that nothing declares.
   const variables = [...path.matchAll(PATH_VARIABLE)].map(([, name]) => name);
   const implied = variables.map((name): JsonObject => ({ name, in: 'path', schema: { type: 'string' } }));
-  const declared = [...new Map([...implied, ...written].map((one) => [`${one.in} ${one.name}`, one])).values()];
+  const declared = [
+    ...new Map([...implied, ...written].map((one) => [stringOf([one.in, textOf(one.name)]), one])).values(),
+  ];
   const isSwagger = !('openapi' in document.root);
   const inBody = declared.filter((one) => one.in === 'body' || one.in === 'formData');
   const produced = isSwagger ? listOf(operation.produces ?? document.root.produces) : replyTypes(operation);
-  const jsonType = produced.map(String).find((type) => JSON_TYPE.test(type) && !type.includes('*'));
+  const jsonType = produced.map(stringOf).find((type) => JSON_TYPE.test(type) && !type.includes('*'));
   return {
     method,
     path,
     parameters: declared
-      .filter((one) => !inBody.includes(one) && (one.in !== 'path' || variables.includes(String(one.name))))
+      .filter((one) => !inBody.includes(one) && (one.in !== 'path' || variables.includes(stringOf(one.name))))
       .map((one) => readParameter(isSwagger ? upgradeParameter(one) : one)),
     body: readBody(
       isSwagger
-        ? upgradeBody(inBody, listOf(operation.consumes ?? document.root.consumes).map(String))
+        ? upgradeBody(inBody, listOf(operation.consumes ?? document.root.consumes).map(stringOf))
         : document.dereference(operation.requestBody),
     ),
     accept: jsonType && `${jsonType}, */*;q=0.8`,
@@ -73,7 +75,7 @@ export function readOperation(document: ApiDocument, { method, path, operation, 
 
 export function readSerialization(name: string, location: Location, written: JsonObject): Serialization {
   const styles: readonly string[] = STYLES[location];
-  const style = String(written.style ?? styles[0]);
+  const style = stringOf(written.style ?? styles[0]);
   if (!styles.includes(style)) throw new Error(`${quote(name)} can't have the style ${quote(style)} in a ${location}.`);
   return {
     name,
@@ -87,7 +89,7 @@ export function readSerialization(name: string, location: Location, written: Jso
 function readParameter(written: JsonObject): Parameter {
   const name = textOf(written.name);
   if (!name) throw new Error('A parameter has no name.');
-  if (!Object.hasOwn(STYLES, String(written.in))) {
+  if (!Object.hasOwn(STYLES, stringOf(written.in))) {
     throw new Error(`The parameter ${quote(name)} is not in the path, the query, a header or a cookie.`);
   }
   const location = written.in as Location;
@@ -134,7 +136,7 @@ function described(schema: unknown, { description }: JsonObject): JsonObject {
 /** A Swagger 2.0 parameter is its own schema, and its lists are comma-separated unless it says otherwise. */
 function upgradeParameter(parameter: JsonObject): JsonObject {
   const { required: _required, schema, ...own } = parameter;
-  const format = String(parameter.collectionFormat);
+  const format = stringOf(parameter.collectionFormat);
   return { ...parameter, schema: schema ?? own, style: COLLECTION_STYLES[format], explode: format === 'multi' };
 }
 
@@ -146,7 +148,7 @@ function upgradeBody(parameters: readonly JsonObject[], consumes: readonly strin
   }
   if (parameters.length === 0) return {};
 
-  const fields = parameters.map((field): [string, JsonObject] => [String(field.name), upgradeParameter(field)]);
+  const fields = parameters.map((field): [string, JsonObject] => [stringOf(field.name), upgradeParameter(field)]);
   const required = fields.filter(([, field]) => field.required === true).map(([name]) => name);
   const properties = Object.fromEntries(fields.map(([name, field]) => [name, field.schema]));
   const isMultipart =

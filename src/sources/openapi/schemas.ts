@@ -7,7 +7,7 @@ import { keptKeywords } from './keywords.js';
 import { listOf, objectOf } from './values.js';
 
 /** Of referenced schemas in one tool. The nearest are spelled out, and the rest keep only their type. */
-const MAX_REFERENCED_LENGTH = 24_000;
+export const MAX_REFERENCED_LENGTH = 24_000;
 const MAX_REFERENCE_DEPTH = 8;
 const MAX_SCHEMA_NESTING = 64;
 /** A schema this short is repeated, since a reference to it would save little. */

@@ -6,7 +6,7 @@ import type { ApiDocument } from './document.js';
 import type { Endpoint } from './endpoints.js';
 import type { Parameter } from './operation.js';
 import type { OpenApiSettings } from './settings.js';
-import { listOf, objectOf } from './values.js';
+import { listOf, objectOf, stringOf } from './values.js';
 
 /** Best first: a key in a query ends up in logs, and Basic wants more than a key. */
 const PREFERENCE = ['bearer', 'authorization', 'header', 'query', 'cookie', 'basic'];
@@ -28,10 +28,14 @@ export function chooseScheme(document: ApiDocument, endpoints: readonly Endpoint
 
 export function authOf({ auth, apiKey }: OpenApiSettings, scheme: JsonObject | undefined): ServiceAuth | undefined {
   if (auth || !apiKey || !scheme) return auth;
-  const name = String(scheme.name);
+  const name = stringOf(scheme.name);
   switch (kindOf(scheme)) {
     case 'authorization':
-      return { type: 'header', name, prefix: apiKey.includes(' ') ? '' : describedPrefix(String(scheme.description)) };
+      return {
+        type: 'header',
+        name,
+        prefix: apiKey.includes(' ') ? '' : describedPrefix(stringOf(scheme.description)),
+      };
     case 'header':
       return { type: 'header', name };
     case 'query':
@@ -63,8 +67,8 @@ export function isSupplied(parameter: Parameter, headers: object, auth: ServiceA
 /** An OAuth flow's addresses are never used: `apiKey` is taken for a token that was already issued. */
 function kindOf({ type, scheme, name, in: place }: JsonObject): string {
   if (type === 'oauth2' || type === 'openIdConnect') return 'bearer';
-  if (type !== 'apiKey') return String(type === 'http' ? scheme : type).toLowerCase();
-  return place === 'header' && String(name).toLowerCase() === 'authorization' ? 'authorization' : String(place);
+  if (type !== 'apiKey') return stringOf(type === 'http' ? scheme : type).toLowerCase();
+  return place === 'header' && stringOf(name).toLowerCase() === 'authorization' ? 'authorization' : stringOf(place);
 }
 
 /** Swagger 2.0 has no bearer scheme, so its documents say in words what goes before the key. */

@@ -4,7 +4,7 @@ import { quote } from '../../core/names.js';
 import type { Endpoint } from './endpoints.js';
 import { PATH_VARIABLE } from './operation.js';
 import type { OpenApiSettings } from './settings.js';
-import { listOf, objectOf, textOf } from './values.js';
+import { listOf, objectOf, stringOf, textOf } from './values.js';
 
 export function isUrl(text: string): boolean {
   return /^https?:\/\//i.test(text);
@@ -36,8 +36,8 @@ function serversOf(document: JsonObject, { operation, pathItem }: Endpoint): str
   return (servers ?? [{ url: '/' }])
     .map(objectOf)
     .map(({ url, variables }) =>
-      String(url ?? '/').replace(PATH_VARIABLE, (whole, name) =>
-        String(objectOf(objectOf(variables)[name]).default ?? whole),
+      stringOf(url ?? '/').replace(PATH_VARIABLE, (whole, name) =>
+        stringOf(objectOf(objectOf(variables)[name]).default ?? whole),
       ),
     );
 }

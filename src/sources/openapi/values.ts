@@ -5,3 +5,6 @@ export const objectOf = (value: unknown): JsonObject => (isObject(value) ? value
 export const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 export const textOf = (value: unknown): string | undefined =>
   (typeof value === 'string' && value.trim()) || (typeof value === 'number' ? String(value) : undefined);
+
+/** `String` throws for an object that has a key named `toString`. */
+export const stringOf = (value: unknown): string => (typeof value === 'object' ? JSON.stringify(value) : String(value));

@@ -3,6 +3,7 @@ import { messageOf } from '../../../core/errors.js';
 import { isObject, type JsonObject } from '../../../core/json.js';
 import { quote } from '../../../core/names.js';
 import { ApiDocument } from '../document.js';
+import { stringOf } from '../values.js';
 import { parseFile } from './parse.js';
 
 export const MAX_DOCUMENT_BYTES = 128 * 1024 * 1024;
@@ -84,8 +85,8 @@ function checkVersion(root: unknown): JsonObject {
   if (!isObject(root) || version === undefined) {
     throw new Error('It is not an OpenAPI document: it has no `openapi` or `swagger` key.');
   }
-  if (!('openapi' in root ? /^3(\.|$)/ : /^2(\.0)?$/).test(String(version))) {
-    throw new Error(`Its version is ${quote(String(version))}. Convert it to Swagger 2.0 or OpenAPI 3.`);
+  if (!('openapi' in root ? /^3(\.|$)/ : /^2(\.0)?$/).test(stringOf(version))) {
+    throw new Error(`Its version is ${quote(stringOf(version))}. Convert it to Swagger 2.0 or OpenAPI 3.`);
   }
   return root;
 }
