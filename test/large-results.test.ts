@@ -56,6 +56,7 @@ test('a 50 MB result passes the official client, downloads byte for byte, and gi
 test.each([
   ['text', { content: [text(LOG), IMAGE] }, LOG],
   ['a string', { success: true, data: LOG }, LOG],
+  ['one byte too many', { content: [text('x'.repeat(65_537))] }, 'x'.repeat(65_537)],
   ['text that is repeated as structure', { content: [text(LOG)], structuredContent: { content: LOG } }, LOG],
   ['an error', { content: [text(LOG)], isError: true }, LOG],
   [
@@ -119,6 +120,7 @@ test('jq is exact, bounded and shut in', async () => {
   expect((await jq('.), $ENV, limit(1; .')).join()).not.toContain(process.env.PATH);
   expect((await jq('.people |'))[0]).toMatch(/^INVALID_INPUT.*syntax error/s);
   expect((await jq('range(1e12)'))[1]).toContain('cut');
+  expect([(await jq('"x" * 16384')).length, (await jq('"x" * 16385')).length]).toEqual([1, 2]);
   let isOver = false;
   const runaway = jq('last(repeat(1))').finally(() => (isOver = true));
   expect([(await fetch(`${url}/healthz`)).status, await jq('.people | length'), isOver]).toEqual([
@@ -156,8 +158,10 @@ test("a result is its caller's; a link works for that one download, for a while,
     await status(`${pathname}${search}x`),
   ]).toEqual([401, 401, 401]);
 
-  vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 16 * 60_000 });
+  vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 14 * 60_000 });
   onTestFinished(() => void vi.useRealTimers());
+  expect(await status(pathname + search)).toBe(200);
+  vi.setSystemTime(Date.now() + 60_000);
   expect(await status(pathname + search)).toBe(401);
   vi.setSystemTime(Date.now() + 24 * 3_600_000);
   expect(await status(pathname, bearer('key-one'))).toBe(410);

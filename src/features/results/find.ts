@@ -23,7 +23,8 @@ export function findLines(text: string, { find = '', offset, maxBytes }: Query):
         .at(-1) ?? '';
     const after = text.slice(pattern.lastIndex, pattern.lastIndex + CONTEXT_LENGTH).split('\n')[0] ?? '';
     const [lead, trail] = [before, after].map(({ length }) => (length === CONTEXT_LENGTH ? '…' : ''));
-    const entry = `${line}:${byte}: ${lead}${before}${match[0]}${after}${trail}`;
+    // The context may end inside a character, and some models' APIs refuse half of one.
+    const entry = `${line}:${byte}: ${lead}${before}${match[0]}${after}${trail}`.toWellFormed();
     room -= Buffer.byteLength(entry) + 1;
     if (room < 0 && shown.length > 0) return [shown.join('\n'), `There are more. Find again with offset ${byte}.`];
     shown.push(entry);

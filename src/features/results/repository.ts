@@ -3,13 +3,13 @@ import { setImmediate as letOthersRun } from 'node:timers/promises';
 import { ToolError } from '../../core/errors.js';
 import { quote } from '../../core/names.js';
 import type { Database, Store } from '../../platform/store/store.js';
+import { expireDue, makeRoom } from './expiry.js';
 import type { ResultSettings } from './settings.js';
 
 /** Part of the stored format: a chunk's position times this is its offset. */
 const CHUNK_BYTES = 1024 * 1024;
 /** A write that is still not finished by then died with its process. */
 const ABANDONED_MS = 10 * 60_000;
-const REMEMBER_EXPIRY_MS = 7 * 24 * 60 * 60_000;
 
 export interface StoredResult {
   readonly id: string;
@@ -29,15 +29,15 @@ export class ResultRepository {
     const bytes = content.length;
     if (bytes > maxBytes) throw new ToolError('TOO_LARGE', `It is over \`results.maxBytes\` (${maxBytes}).`);
     const id = randomBytes(16).toString('hex');
-    const now = Date.now();
-    await this.store.transact(async (database) => {
-      await sweep(database, now);
-      await makeRoom(database, maxBytes - bytes);
+    await this.#inSteps(async (database) => {
+      if (!(await expireDue(database)) || !(await makeRoom(database, maxBytes - bytes))) return false;
+      const now = Date.now();
       const row = { id, owner, media_type: mediaType, bytes, created_at: now, expires_at: now + ABANDONED_MS };
       await database
         .insertInto('results')
         .values({ ...row, state: 'writing' })
         .execute();
+      return true;
     });
     try {
       for (let position = 0; position * CHUNK_BYTES < bytes; position++) {
@@ -93,54 +93,14 @@ export class ResultRepository {
   }
 
   sweep(): Promise<void> {
-    return this.store.transact((database) => sweep(database, Date.now()));
+    return this.#inSteps(expireDue);
+  }
+
+  async #inSteps(step: (database: Database) => Promise<boolean>): Promise<void> {
+    while (!(await this.store.transact(step))) await letOthersRun();
   }
 }
 
 function expired(): ToolError {
   return new ToolError('EXPIRED', 'This result has expired. Call the tool again for a new one.');
-}
-
-async function sweep(database: Database, now: number): Promise<void> {
-  const due = await database
-    .selectFrom('results')
-    .select('id')
-    .where('state', 'in', ['ready', 'writing'])
-    .where('expires_at', '<=', now)
-    .execute();
-  for (const { id } of due) await expire(database, id);
-  await database
-    .deleteFrom('results')
-    .where('state', '=', 'expired')
-    .where('expires_at', '<', now - REMEMBER_EXPIRY_MS)
-    .execute();
-}
-
-/** The caller who holds most gives up their oldest, so that one caller can't push out the results of all. */
-async function makeRoom(database: Database, allowedBytes: number): Promise<void> {
-  for (;;) {
-    const holders = await database
-      .selectFrom('results')
-      .select(({ fn }) => ['owner', fn.sum<number>('bytes').as('held')])
-      .where('state', '=', 'ready')
-      .groupBy('owner')
-      .orderBy('held', 'desc')
-      .execute();
-    const [largest] = holders;
-    if (!largest || holders.reduce((sum, { held }) => sum + Number(held), 0) <= allowedBytes) return;
-    const oldest = await database
-      .selectFrom('results')
-      .select('id')
-      .where('state', '=', 'ready')
-      .where('owner', '=', largest.owner)
-      .orderBy('created_at')
-      .limit(1)
-      .executeTakeFirstOrThrow();
-    await expire(database, oldest.id);
-  }
-}
-
-async function expire(database: Database, id: string): Promise<void> {
-  await database.deleteFrom('result_chunks').where('result_id', '=', id).execute();
-  await database.updateTable('results').set({ state: 'expired' }).where('id', '=', id).execute();
 }

@@ -2,13 +2,14 @@ import { sql } from 'kysely';
 import type { Database } from './store.js';
 
 /** Each entry is one version of the format. Once released, it never changes: add another. */
-export const MIGRATIONS: readonly (readonly string[])[] = [
+const MIGRATIONS: readonly (readonly string[])[] = [
   [
     'create table signing_keys (name text primary key, key text not null)',
     `create table results (
       id text primary key, owner text not null, media_type text not null, bytes bigint not null,
       state text not null, created_at bigint not null, expires_at bigint not null)`,
     'create index results_by_expiry on results (state, expires_at)',
+    'create index results_by_owner on results (state, owner, created_at, bytes)',
     `create table result_chunks (
       result_id text not null references results on delete cascade, position integer not null, data bytea not null,
       primary key (result_id, position))`,
