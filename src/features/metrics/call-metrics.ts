@@ -1,6 +1,6 @@
 import { ERROR_STATUS } from '../../core/errors.js';
 import { type CallRecord, type Feature, outcomeCode } from '../../core/feature.js';
-import { family, type Sample } from './exposition.js';
+import { family, histogram } from './exposition.js';
 
 const BUCKETS_MS = [1, 5, 25, 100, 250, 1000, 2500, 10_000, 60_000, Infinity];
 const MAX_TOOLS = 5000;
@@ -43,7 +43,7 @@ export class CallMetrics implements Feature {
     );
     return (
       family('toolyard_calls_total', 'counter', 'Calls, refused ones included.', counts) +
-      family('toolyard_call_duration_seconds', 'histogram', 'How long calls took.', shown.flatMap(histogramOf))
+      histogram('toolyard_call_duration_seconds', 'How long calls took.', BUCKETS_MS, shown)
     );
   }
 
@@ -62,17 +62,4 @@ export class CallMetrics implements Feature {
     this.#size++;
     return series;
   }
-}
-
-function histogramOf({ labels, buckets, totalMs }: Series): Sample[] {
-  let count = 0;
-  const cumulative = BUCKETS_MS.map((bound, index) => {
-    count += buckets[index] ?? 0;
-    return {
-      suffix: '_bucket',
-      labels: { ...labels, le: bound === Infinity ? '+Inf' : String(bound / 1000) },
-      value: count,
-    };
-  });
-  return [...cumulative, { suffix: '_sum', labels, value: totalMs / 1000 }, { suffix: '_count', labels, value: count }];
 }
