@@ -86,6 +86,22 @@ test('a run streams progress and logs, and then shows among the calls', async ()
   expect([series.length, total('calls'), total('errors')]).toEqual([300, 2, 1]);
 });
 
+test('a run skips logs past 1 MiB unread, and a search stops at 50 tools', async () => {
+  const handler = ({ count }, { log }) => {
+    for (let line = 0; line < count; line++) log('info', 'x'.repeat(100_000));
+    return { success: true, data: 'done' };
+  };
+  const tools = Array.from({ length: 51 }, (_, index) =>
+    echoTool(`work_${index}`, { handler, inputSchema: undefined }),
+  );
+  const { send, data } = await start(tools);
+  const linesOf = async (count) =>
+    (await (await send('run', { name: 'work_0', input: { count } })).text()).match(/^\{"\w+/gm);
+  expect(await linesOf(10)).toHaveLength(11);
+  expect(await linesOf(30)).toEqual([...Array(11).fill('{"log'), '{"result']);
+  expect((await data('tools?q=work')).tools).toHaveLength(50);
+});
+
 test('closing the request cancels the call', async () => {
   const handler = (_input, { progress }) => new Promise(() => progress(0));
   const { send, data } = await start([echoTool('hang', { handler })]);

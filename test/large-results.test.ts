@@ -119,7 +119,8 @@ test('jq is exact, bounded and shut in', async () => {
   expect(await jq('[env, $ENV]')).toEqual(['[{},{}]']);
   expect((await jq('.), $ENV, limit(1; .')).join()).not.toContain(process.env.PATH);
   expect((await jq('.people |'))[0]).toMatch(/^INVALID_INPUT.*syntax error/s);
-  expect((await jq('range(1e12)'))[1]).toContain('cut');
+  expect((await jq('range(1e12) | ""'))[1]).toContain('cut');
+  expect(await jq('range(10000) | ""')).toHaveLength(1);
   expect([(await jq('"x" * 16384')).length, (await jq('"x" * 16385')).length]).toEqual([1, 2]);
   let isOver = false;
   const runaway = jq('last(repeat(1))').finally(() => (isOver = true));

@@ -144,12 +144,30 @@ test('a token keeps its principal, and a rotation costs one reading of the keys'
   const answers = await Promise.all([call(sign({}, SECOND)), ...unknown]);
   expect(answers.map(({ status }) => status)).toEqual([200, ...unknown.map(() => 401)]);
   expect(provider.requests).toBe(4);
+
+  // The first token is remembered for a minute, though its key is gone.
+  vi.useFakeTimers({ toFake: ['Date'] });
+  onTestFinished(() => vi.useRealTimers());
+  await gateway.authenticate(headers);
+  vi.advanceTimersByTime(60_000);
+  await expect(gateway.authenticate(headers)).rejects.toThrow('not valid');
 });
 
 test('a provider that is down lets nobody in', async () => {
   const { provider, sign, call } = await setUp();
   provider.handle = (_, response) => response.writeHead(500).end();
   expect((await call(sign())).status).toBe(503);
+});
+
+test.each([
+  [2 ** 20, 200],
+  [2 ** 20 + 1, 503],
+])("a provider's document of %i bytes gives %i", async (bytes, status) => {
+  const { issuer, provider, sign, call } = await setUp();
+  const { handle } = provider;
+  const about = JSON.stringify({ issuer, jwks_uri: `${issuer}/jwks` }).padEnd(bytes);
+  provider.handle = (request, response) => (request.url === '/jwks' ? handle(request, response) : response.end(about));
+  expect((await call(sign())).status).toBe(status);
 });
 
 test('a stream ends when its token expires', async () => {

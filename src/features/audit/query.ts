@@ -4,7 +4,7 @@ import type { AuditRepository } from './repository.js';
 
 const POLL_MS = 250;
 
-export interface AuditQuery {
+interface AuditQuery {
   matches(entry: AuditEntry): boolean;
   /** Milliseconds since 1970. */
   since: number;

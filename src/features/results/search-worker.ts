@@ -20,10 +20,10 @@ async function runJq(filter: string): Promise<Answer> {
   // That environment would otherwise name this file.
   process.argv.splice(1);
   const { raw } = await requirePackage<Promise<Jq>>('jq-web');
-  const program = `def env: {}; {} as $ENV | limit(${MAX_OUTPUTS}; ${filter}\n)`;
+  const program = `def env: {}; {} as $ENV | limit(${MAX_OUTPUTS + 1}; ${filter}\n)`;
   const stdout = raw(text, program, query.isJson ? ['-c', '-r'] : ['-c', '-r', '-R', '-s']) ?? '';
   const shown = cut(stdout, query.maxBytes);
-  const isCut = shown !== stdout || stdout.split('\n').length >= MAX_OUTPUTS;
+  const isCut = shown !== stdout || stdout.split('\n').length > MAX_OUTPUTS;
   return {
     texts: isCut
       ? [shown, 'The answer is cut here. Narrow the filter, or slice it.']

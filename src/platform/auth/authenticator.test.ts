@@ -1,11 +1,13 @@
 import { join } from 'node:path';
+import fc from 'fast-check';
+import { sql } from 'kysely';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { makeProject } from '../../../test/support/cli.js';
 import { openSqlite } from '../store/sqlite.js';
 import { Store } from '../store/store.js';
 import { Authenticator } from './authenticator.js';
 import { authSettings } from './settings.js';
-import { createKey } from './stored-keys.js';
+import { createKey, revokeKey } from './stored-keys.js';
 
 async function setUp() {
   const file = join(makeProject(), 'state.db');
@@ -18,6 +20,8 @@ async function setUp() {
   onTestFinished(() => vi.useRealTimers());
   return {
     key,
+    store,
+    authenticator,
     use: vi.spyOn(store, 'use'),
     ask: (token) => authenticator.authenticate({ authorization: `Bearer ${token}` }),
   };
@@ -28,6 +32,32 @@ test('a key in use is answered at once with the same principal, until it expires
   expect(await ask(key)).toBe(ask(key));
   vi.setSystemTime(Date.now() + 60_000);
   expect(() => ask(key)).toThrow('This key is not valid.');
+});
+
+test('any other header is refused as such', async () => {
+  const { key, authenticator } = await setUp();
+  const parts = fc.oneof(
+    fc.constantFrom('Bearer ', 'bearer', ' ', '.', 'ops-ke', key.slice(1)),
+    fc.string({ unit: 'binary' }),
+  );
+  fc.assert(
+    fc.property(fc.array(parts), (header) => {
+      expect(() => authenticator.authenticate({ authorization: header.join('') })).toThrow(/Send a key|not valid/);
+    }),
+  );
+});
+
+test('10,000 stored keys work, and one more needs another to go', async () => {
+  const { store } = await setUp();
+  await store.use((database) =>
+    sql`with recursive n(i) as (select 1 union all select i + 1 from n where i < 9998)
+      insert into api_keys (digest, name, role, created_at) select i, i, 'admin', 0 from n`.execute(database),
+  );
+  const create = (name) => createKey(store, { name, role: 'admin' });
+  await create('last');
+  await expect(create('more')).rejects.toThrow('10000 keys already');
+  await revokeKey(store, 'last');
+  await create('more');
 });
 
 test('a flood of bad keys is one reading of the store', async () => {

@@ -4,7 +4,7 @@ import { within } from '../../core/within.js';
 
 const READ_DEADLINE_MS = 5000;
 
-export interface MirrorTimes {
+interface MirrorTimes {
   /** The least time between two reads, however many callers ask. */
   readonly gapMs: number;
   readonly refreshAfterMs: number;

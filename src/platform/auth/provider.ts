@@ -4,6 +4,7 @@ import { fetch } from 'undici';
 import { messageOf, ToolError } from '../../core/errors.js';
 import type { Logger } from '../../core/logger.js';
 import { createDispatcher } from '../http-client/dispatcher.js';
+import { readBounded } from '../http-client/read-bounded.js';
 import { Mirror } from './mirror.js';
 import { CLOCK_SKEW_SECONDS, isTrustedUrl, type OidcSettings } from './settings.js';
 
@@ -87,15 +88,8 @@ async function fetchJson<T>(url: string): Promise<T> {
       redirect: 'manual',
       signal: AbortSignal.timeout(FETCH_TIMEOUT_MS),
     });
-    if (!response.ok) throw new Error(`${url} answered ${response.status}`);
-    const chunks: Uint8Array[] = [];
-    let bytes = 0;
-    for await (const chunk of response.body ?? []) {
-      bytes += chunk.length;
-      if (bytes > MAX_DOCUMENT_BYTES) throw new Error(`${url} is over 1 MiB`);
-      chunks.push(chunk);
-    }
-    return JSON.parse(new TextDecoder().decode(Buffer.concat(chunks)));
+    if (!response.ok || !response.body) throw new Error(`${url} answered ${response.status}`);
+    return JSON.parse(new TextDecoder().decode(await readBounded(response.body, MAX_DOCUMENT_BYTES)));
   } finally {
     await dispatcher.destroy();
   }

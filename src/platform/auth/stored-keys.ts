@@ -84,7 +84,7 @@ export async function readStoredRing(database: Database, last: StoredRing | unde
   const keys = (await workingRows(database)).map(({ digest, name, role, expires_at }) => ({
     digest,
     principal: keyHolder(STORED_ID_PREFIX + name, role),
-    expiresAt: Number(expires_at ?? Number.POSITIVE_INFINITY),
+    expiresAt: expires_at ?? Number.POSITIVE_INFINITY,
   }));
   return { version, ring: new KeyRing(keys, last?.ring) };
 }
@@ -104,7 +104,7 @@ function describe({ name, role, created_at, expires_at, revoked_at }: Row): Stor
     name,
     role,
     state: revoked_at !== null ? 'revoked' : hasExpired ? 'expired' : 'active',
-    createdAt: new Date(Number(created_at)).toISOString(),
-    expiresAt: expires_at === null ? null : new Date(Number(expires_at)).toISOString(),
+    createdAt: new Date(created_at).toISOString(),
+    expiresAt: expires_at === null ? null : new Date(expires_at).toISOString(),
   };
 }

@@ -82,7 +82,7 @@ export interface Tools {
   tools: ToolSummary[];
 }
 
-export interface ToolSummary {
+interface ToolSummary {
   name: string;
   /** Its first line. */
   description: string;

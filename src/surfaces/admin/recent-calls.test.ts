@@ -30,6 +30,12 @@ test('a long error is cut, but not through a secret', () => {
   expect(recent.after(0).calls[0].error.message).toBe(`${'.'.repeat(1990)}[redacted]…`);
 });
 
+test('a name of 2,000 characters is whole', () => {
+  const recent = new RecentCalls(new Redactor());
+  for (const length of [2000, 2001]) recent.record({ kind: 'tool', name: 'n'.repeat(length), call });
+  expect(recent.after(0).calls.map(({ name }) => name.slice(1999))).toEqual(['n', 'n…']);
+});
+
 test('a second has its own counts and percentiles, for five minutes', () => {
   const traffic = new Traffic();
   for (let ms = 100; ms > 0; ms--) traffic.count(1_000_000 + ms, ms, ms <= 3);

@@ -105,6 +105,18 @@ test('vectors of another size are replaced', async () => {
   expect(await find('umbrella')).toEqual(['weather']);
 });
 
+test('a vector that no start has read for 30 days is deleted', async () => {
+  const [endpoint, store] = [await startEndpoint(), storeOn()];
+  vi.useFakeTimers({ toFake: ['Date'] });
+  onTestFinished(() => vi.useRealTimers());
+  const keptAfter = async (ms, name) => {
+    vi.advanceTimersByTime(ms);
+    await open(endpoint.settings, store).searcher.prepared(catalogueOf([echoTool(name)]));
+    return (await store.use((database) => database.selectFrom('tool_vectors').selectAll().execute())).length;
+  };
+  expect([await keptAfter(0, 'a'), await keptAfter(30 * 86_400_000, 'b'), await keptAfter(1, 'b')]).toEqual([1, 2, 1]);
+});
+
 test('without its package, `local` says what to install, and words answer', async () => {
   const { searcher, log, find } = open('local');
   await searcher.prepared(catalogue);
