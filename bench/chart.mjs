@@ -3,13 +3,13 @@ import { writeFileSync } from 'node:fs';
 import { pathTo } from './lib/processes.mjs';
 import { number, savedRows } from './lib/report.mjs';
 
-const SUITES = ['calls', 'sizes', 'team', 'rest', 'relay', 'services', 'sql', 'local', 'jvm'];
+const SUITES = ['calls', 'sizes', 'rest', 'relay', 'services', 'sql', 'local', 'jvm'];
 const [COLUMN, GAP, LABEL, BAR, LINE] = [410, 20, 168, 170, 19];
 // A page's theme need not be the system's, so each colour suits both white and near black.
 const STYLE = `text{font:12px system-ui,sans-serif;fill:#747c87}.title{font-weight:700;font-size:13px}
 .label{text-anchor:end}.ours rect,.ours text{fill:#2f78e6}.ours text{font-weight:700}
 .peer rect{fill:#8c949e}.floor rect{fill:none;stroke:#8c949e}`;
-const DIRECTIONS = { '/s': 'calls a second', ' ms': 'ms, less is better', ' MB': 'MB, less is better' };
+const DIRECTIONS = { '/s': 'calls a second', ' ms': 'ms, less is better' };
 
 const escaped = (text) => text.replaceAll('&', '&amp;').replaceAll('<', '&lt;');
 const text = (x, y, content, kind) => `<text x="${x}" y="${y}"${kind ? ` class="${kind}"` : ''}>${content}</text>`;

@@ -7,6 +7,9 @@ export const HANDSHAKE = { protocolVersion: '2025-06-18', capabilities: {}, clie
 export const toolCall = (name, input, expected) => ['tools/call', { name, arguments: input }, expected];
 export const ECHO = toolCall('echo', { text: 'The quick brown fox' }, '"text":"The quick brown fox"');
 
+/** A gateway also lists a tool of its own. */
+export const configuredTools = (listed) => listed.filter(({ name }) => name !== 'result_read');
+
 const post = (url, headers, body) =>
   fetch(url, { method: 'POST', headers: { 'content-type': 'application/json', ...headers }, body });
 

@@ -5,6 +5,7 @@ import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fetchJar, KEYCLOAK } from '../lib/jars.mjs';
+import { configuredTools } from '../lib/mcp.mjs';
 import { ordersOf, wordsOf } from '../lib/orders.mjs';
 import { startPostgres } from '../lib/postgres.mjs';
 import { LOAD_CORE, pathTo, startPeer, startServer, temporaryFolder } from '../lib/processes.mjs';
@@ -193,7 +194,7 @@ export const features = {
     setUp: () => ({ tools: catalogueTools }),
     request(count) {
       const expected = Array.from({ length: count }, (_, index) => entryOf(index).tool.name).sort();
-      const namesOf = (tools) => tools.map(({ name }) => name).filter((name) => name !== 'result_read');
+      const namesOf = (tools) => configuredTools(tools).map(({ name }) => name);
       return { list: true, check: ({ tools }) => deepStrictEqual(namesOf(tools).sort(), expected) };
     },
   },

@@ -1,7 +1,7 @@
 // Imports GitHub's OpenAPI document. No operation is called. `.ci/run npm run bench` puts the Inspector on PATH.
 import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
-import { modernRequest, PLAIN_JSON, sendOnce } from '../lib/mcp.mjs';
+import { configuredTools, modernRequest, PLAIN_JSON, sendOnce } from '../lib/mcp.mjs';
 import { pathTo, SERVER_CORE, startToolyard } from '../lib/processes.mjs';
 import { heading, row, save } from '../lib/report.mjs';
 import { inTurns, launchToAnswer } from '../lib/timing.mjs';
@@ -22,7 +22,7 @@ async function launchToList(project, expected) {
   const list = (server) => sendOnce(modernRequest(server, 'tools/list', {}, '"tools"', PLAIN_JSON));
   const { answer, milliseconds, megabytes } = await launchToAnswer(startToolyard(project), list);
   peakMegabytes = Math.max(peakMegabytes, megabytes);
-  const { length } = JSON.parse(answer).result.tools;
+  const { length } = configuredTools(JSON.parse(answer).result.tools);
   if (length !== expected) throw new Error(`${length} tools were listed, not ${expected}.`);
   return milliseconds;
 }
@@ -32,7 +32,7 @@ async function strictCheck() {
   const args = ['--cli', `${server.url}/mcp`, '--transport', 'http', '--method', 'tools/list', '--strict'];
   const { error, status, stdout, stderr } = spawnSync('mcp-inspector', args, { encoding: 'utf8', maxBuffer: 2 ** 28 });
   await server.stop();
-  const passed = status === 0 && JSON.parse(stdout).tools.length === operations;
+  const passed = status === 0 && configuredTools(JSON.parse(stdout).tools).length === operations;
   save({ work: "the Inspector's strict check", met: passed });
   const summary = error?.message ?? stderr.trim().split('\n').at(-1);
   console.log(`\nThe Inspector's strict check of ${operations} tools ${passed ? 'passed' : '**failed**'}. ${summary}`);
