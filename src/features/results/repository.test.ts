@@ -2,6 +2,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { openSqlite } from '../../platform/store/sqlite.js';
 import { Store } from '../../platform/store/store.js';
 import { ResultRepository } from './repository.js';
+import { ResultShelf } from './shelf.js';
 
 const DAY_MS = 86_400_000;
 
@@ -31,4 +32,22 @@ test('many results make room, or expire, in several transactions, and say so for
   expect(await after(1)).toEqual([0, 'EXPIRED']);
   expect(await after(7 * DAY_MS)).toEqual([0, 'EXPIRED']);
   expect(await after(1)).toEqual([0, 'NOT_FOUND']);
+});
+
+test("an earlier process's results are swept, though this one stores none", async () => {
+  vi.useFakeTimers({ toFake: ['Date', 'setInterval'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const connect = vi.fn(() => openSqlite(':memory:'));
+  const store = new Store(connect);
+  onTestFinished(() => store.close());
+  const settings = { keep: 1, maxBytes: 1 };
+  new ResultShelf(store, undefined, settings);
+  vi.advanceTimersByTime(600_000);
+  expect(connect).not.toHaveBeenCalled();
+
+  await new ResultRepository(store, settings).save('ada', 'text/plain', Buffer.alloc(1));
+  vi.advanceTimersByTime(600_000);
+  await vi.waitFor(async () =>
+    expect(await store.use((db) => db.selectFrom('result_chunks').selectAll().execute())).toEqual([]),
+  );
 });

@@ -19,7 +19,7 @@ export class ResultShelf implements Shelf {
   readonly inlineBytes: number;
   readonly tools: readonly UnifiedToolDefinition[];
   readonly #repository: ResultRepository;
-  #sweeper: NodeJS.Timeout | undefined;
+  readonly #sweeper: NodeJS.Timeout;
 
   constructor(
     store: Store,
@@ -28,6 +28,8 @@ export class ResultShelf implements Shelf {
   ) {
     this.inlineBytes = settings.inlineBytes;
     this.#repository = new ResultRepository(store, settings);
+    // A sweep that fails is made up for by the next one, or by the next save.
+    this.#sweeper = setInterval(() => store.isInUse && this.#repository.sweep().catch(() => {}), SWEEP_MS).unref();
     const linkTo = (stored: StoredResult, call: Call): Promise<Link> => links.to(this.#downloadOf(stored), call);
     this.tools = [readTool(this.#repository, settings.inlineBytes, linkTo)];
   }
@@ -38,8 +40,6 @@ export class ResultShelf implements Shelf {
     const mediaType = payload.data === undefined ? 'text/plain' : 'application/json';
     try {
       const stored = await this.#repository.save(ownerOf(call.principal), mediaType, Buffer.from(payload.text));
-      // A sweep that fails is made up for by the next one, or by the next save.
-      this.#sweeper ??= setInterval(() => this.#repository.sweep().catch(() => {}), SWEEP_MS).unref();
       const download = this.#downloadOf(stored);
       return noticeOf(payload, stored, download, await this.links.to(download, call));
     } catch (thrown) {

@@ -17,6 +17,10 @@ export class Store {
 
   constructor(private readonly connect: () => Promise<Engine>) {}
 
+  get isInUse(): boolean {
+    return this.#opening !== undefined;
+  }
+
   /** A fault of the store rejects as `UNAVAILABLE`, with its cause. */
   async use<T>(work: (database: Database) => Promise<T>): Promise<T> {
     try {
