@@ -8,7 +8,6 @@ import { openSqlite } from '../src/platform/store/sqlite.js';
 import { Store } from '../src/platform/store/store.js';
 import { httpTargetFor } from '../src/sources/mcp/http-target.js';
 import { mcpServerSettings } from '../src/sources/mcp/settings.js';
-import { logOut } from '../src/sources/mcp/sign-in/logout.js';
 import { browse } from './support/browser.js';
 import { CLI, eventually, makeProject, serve, start, toolyard } from './support/cli.js';
 import { KEY, listenOnLoopback, startService } from './support/service-client.js';
@@ -146,18 +145,15 @@ test('a login that the provider has ended asks for a new one', async () => {
 });
 
 test('a logout ends the login at the provider, and in a running gateway', async () => {
-  const { logIn, targetFor, valid, provider, storeFile, url } = await setUp();
+  const { logIn, targetFor, valid, provider, run } = await setUp();
   await logIn('ada');
   const target = targetFor();
   await target.unauthorized();
-  const store = new Store(() => openSqlite(storeFile));
-  onTestFinished(() => store.close());
-  const leave = () => logOut('notes', { url, headers: {} }, store);
-  expect(await leave()).toBe(true);
+  expect((await run('logout', 'notes')).stdout).toBe('Signed out of "notes".\n');
   expect(await provider.AccessToken.find([...valid.values()][0].jti)).toBeUndefined();
   skipAhead(10_000);
   await eventually(() => expect(target.headers()).toEqual({}));
-  await expect(leave()).rejects.toThrow('No login to "notes"');
+  expect((await run('logout', 'notes')).stderr).toContain('No login to "notes"');
 });
 
 test('a key in a header is sent as it is, and a 401 is final', async () => {

@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import { logInTo } from '../gateway/login.js';
+import { logInTo, logOutOf } from '../gateway/login.js';
 import { print, printJson } from './process.js';
 import { type CommonOptions, readConfig } from './project.js';
 
@@ -12,6 +12,13 @@ export async function login(name: string, options: CommonOptions): Promise<void>
   });
   if (options.json) printJson({ success: true, data: { name } });
   else print(`Signed in to "${name}".`);
+}
+
+export async function logout(name: string, options: CommonOptions): Promise<void> {
+  const revoked = await logOutOf(name, await readConfig(options));
+  if (options.json) printJson({ success: true, data: { name, revoked } });
+  else
+    print(`Signed out of "${name}".${revoked ? '' : ' Its tokens could not be revoked, so end the access there too.'}`);
 }
 
 /** The address has been printed, so a machine with no browser is no failure. */

@@ -76,6 +76,10 @@ command('login', 'sign in to an MCP server in the browser')
   .argument('<name>', "the server's name in `mcpServers`")
   .action(async (name, options) => (await import('./login.js')).login(name, options));
 
+command('logout', "forget and revoke an MCP server's login")
+  .argument('<name>', "the server's name in `mcpServers`")
+  .action(async (name, options) => (await import('./login.js')).logout(name, options));
+
 const keys = program.command('keys').description('manage the API keys in the store');
 
 command('create', 'make a key, and show it once', keys)

@@ -1,11 +1,27 @@
 import { messageOf } from '../core/errors.js';
 import { didYouMean, quote } from '../core/names.js';
 import type { ConfigDocument } from '../platform/config/document.js';
+import type { Store } from '../platform/store/store.js';
+import type { McpServerSettings } from '../sources/mcp/settings.js';
 import { logIn } from '../sources/mcp/sign-in/login.js';
+import { logOut } from '../sources/mcp/sign-in/logout.js';
 import { withStorage } from './with-storage.js';
 
-/** Signs in to one MCP server of a configuration. No source is opened. */
 export function logInTo(name: string, document: ConfigDocument, show: (page: string) => void): Promise<void> {
+  return withServer(name, document, (server, store) => logIn(name, server, store, show));
+}
+
+/** Says whether the authorization server has ended the login too. */
+export function logOutOf(name: string, document: ConfigDocument): Promise<boolean> {
+  return withServer(name, document, (server, store) => logOut(name, server, store));
+}
+
+/** Works on one MCP server of a configuration. No source is opened. */
+function withServer<T>(
+  name: string,
+  document: ConfigDocument,
+  work: (server: McpServerSettings, store: Store) => Promise<T>,
+): Promise<T> {
   return withStorage(document, async ({ store }, { settings, disabled }, redactor) => {
     const servers = new Map(Object.entries(settings.mcpServers));
     const server = servers.get(name);
@@ -14,7 +30,7 @@ export function logInTo(name: string, document: ConfigDocument, show: (page: str
       throw new Error(disabled.get(name) ?? `No MCP server is named ${quote(name)}. ${advice}`);
     }
     try {
-      await logIn(name, server, store, show);
+      return await work(server, store);
     } catch (failure) {
       throw new Error(redactor.text(messageOf(failure)));
     }
