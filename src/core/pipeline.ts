@@ -11,10 +11,9 @@ import type { Inventory } from './inventory.js';
 import { checkStructure } from './json.js';
 import { didYouMean, quote } from './names.js';
 import { failureOf, type Outcome, outcomeOf, rewriteJson, withoutSecrets } from './outcome.js';
-import { checkOutput } from './output.js';
 import type { Principal } from './principal.js';
-import { valueOrThrow } from './schema.js';
 import type { Tool } from './tool.js';
+import { checkInput, checkOutput } from './validation.js';
 
 type Asker = Pick<Caller, 'principal' | 'scope'>;
 
@@ -66,8 +65,8 @@ export class Pipeline {
         checkStructure(input);
         if (tool.guard) input = tool.guard(input);
         // Each `await` costs a turn of the queue, so only what is pending is awaited.
-        const checked = judgesForItself(tool, call) ? { value: input } : tool.input.validate(input);
-        input = valueOrThrow(checked instanceof Promise ? await checked : checked, 'INVALID_INPUT', 'Invalid input');
+        const checked = judgesForItself(tool, call) ? input : checkInput(tool.input, input);
+        input = checked instanceof Promise ? await checked : checked;
         if (hooks.length > 0) await runBeforeHooks(hooks, tool.definition, input, call);
         tool.run ??= this.#compose(tool);
         return await tool.run(input, call);

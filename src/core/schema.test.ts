@@ -100,3 +100,8 @@ test('an integer that a number would round is refused in the terms of JSON', asy
   const registry = new ToolRegistry().register(echoTool('t', { inputSchema: z.object({ id: z.number() }) }));
   expect((await registry.execute('t', { id: 9007199254740993n })).error.message).toContain('id: has too many digits');
 });
+
+test('a misnamed argument is named beside the missing one', async () => {
+  const { error } = await run(z.object({ query: z.string() }), { sql: 'select 1' });
+  expect(error.message).toBe('Invalid input: query: is required (string). The tool lists no "sql".');
+});

@@ -46,7 +46,7 @@ export class CompiledSchema {
 }
 
 /** The checked value, or an error that names each field. */
-export function valueOrThrow(checked: Checked, code: ErrorCode, lead: string): unknown {
+export function valueOrThrow(checked: Checked, code: ErrorCode, lead: string, hint = ''): unknown {
   if (!checked.issues) return checked.value;
   const details = checked.issues.slice(0, MAX_REPORTED_ISSUES).map(({ path = [], message }) => ({
     path: path.map((step) => String(typeof step === 'object' ? step.key : step)).join('.'),
@@ -54,7 +54,7 @@ export function valueOrThrow(checked: Checked, code: ErrorCode, lead: string): u
   }));
   const lines = details.map(({ path, message }) => (path ? `${path}: ${message}` : message));
   if (checked.issues.length > details.length) lines.push(`and ${checked.issues.length - details.length} more`);
-  throw new ToolError(code, `${lead}: ${lines.join('; ')}`, { details });
+  throw new ToolError(code, `${lead}: ${lines.join('; ')}${hint}`, { details });
 }
 
 function isStandard(schema: Schema): schema is StandardSchemaV1 {

@@ -42,8 +42,7 @@ export function prepareTool(
   override: ToolOverride | undefined,
   stats: StatsCounter,
 ): Tool {
-  const schemas = compiled.get(original) ?? compileSchemas(original);
-  compiled.set(original, schemas);
+  const schemas = schemasOf(original);
   const definition = override ? applyOverride(original, override) : original;
   const { requiresAuth = false, rateLimit, timeout = DEFAULT_TIMEOUT_MS } = definition.metadata ?? {};
   const rules = override?.arguments;
@@ -66,6 +65,12 @@ export function prepareTool(
 }
 
 /** A bad definition fails here, by name, instead of failing the list of all tools later. */
+export function schemasOf(definition: UnifiedToolDefinition): Pick<Tool, 'input' | 'output'> {
+  const schemas = compiled.get(definition) ?? compileSchemas(definition);
+  compiled.set(definition, schemas);
+  return schemas;
+}
+
 function compileSchemas(definition: UnifiedToolDefinition): Pick<Tool, 'input' | 'output'> {
   const { name, description, inputSchema = NO_INPUT, outputSchema, metadata } = definition;
   try {

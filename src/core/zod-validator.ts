@@ -59,8 +59,11 @@ function toResult(parsed: Parsed): StandardSchemaV1.Result<unknown> {
   return parsed.success ? { value: parsed.data } : { issues: parsed.error.issues.map(inJsonTerms) };
 }
 
-/** The caller sent JSON, which has no `bigint`. */
+/** The caller sent JSON, which has no `undefined` or `bigint`. */
 function inJsonTerms(issue: StandardSchemaV1.Issue): StandardSchemaV1.Issue {
-  if (!/expected number, received bigint/i.test(issue.message)) return issue;
-  return { ...issue, message: 'has too many digits to be held exactly as a number' };
+  const message = issue.message
+    .replace(/^Invalid input: /, '')
+    .replace(/^expected (\w+), received undefined$/, 'is required ($1)')
+    .replace(/^expected number, received bigint$/i, 'has too many digits to be held exactly as a number');
+  return { ...issue, message };
 }

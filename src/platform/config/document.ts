@@ -52,7 +52,10 @@ export function valueAt(value: unknown, path: KeyPath): unknown {
 }
 
 export async function readText(file: string): Promise<string> {
-  const bytes = await readFile(file);
+  const bytes = await readFile(file).catch((cause: NodeJS.ErrnoException) => {
+    if (cause.code === 'ENOENT') throw new Error(`There is no file at ${resolve(file)}.`);
+    throw cause.code === 'EISDIR' ? new Error(`${resolve(file)} is a folder. Name a file.`) : cause;
+  });
   // UTF-16 with no byte-order mark passes for UTF-8, but for its zeros.
   if (!isUtf8(bytes) || bytes.includes(0)) {
     throw new Error(`${file} is not UTF-8 text. Save it as UTF-8; in PowerShell, with \`Out-File -Encoding utf8\`.`);

@@ -5,6 +5,7 @@ import type { Hooks } from '../../core/hooks.js';
 import type { Inventory } from '../../core/inventory.js';
 import { isObject, type JsonObject } from '../../core/json.js';
 import type { Source } from '../../core/source.js';
+import { schemasOf } from '../../core/tool.js';
 import { failWith, within } from '../../core/within.js';
 import { describeFailure, folderOfMissingImport } from './failure.js';
 import { findModules, type SearchPlace } from './find.js';
@@ -46,6 +47,8 @@ export async function openModules(patterns: readonly string[], host: ModuleHost)
         const values = exportedValues(exported);
         if (Object.keys(exported).length === 0) exportingNothing.push(file);
         hooks.push(...([exported.hooks ?? []].flat() as Hooks[]));
+        // Checked here, where the error can name the file.
+        for (const tool of values.filter(isDefinition).filter(isTool)) schemasOf(tool);
         definitions.push(...values.filter(isDefinition), ...host.expand(values));
         for (const { name } of values.filter(lacksHandler)) {
           host.log.warn(`${relative('.', file)}: ${name} is not served, since it has no \`handler\` function.`);

@@ -89,7 +89,7 @@ test('reports a crash once, after its last message, and logs its stderr without 
   redactor.add('hunter2-hunter2');
   const crash = `${say('{}')} console.error('x'.repeat(50000), 'bad key hunter2-hunter2'); process.exitCode = 3`;
   const { until, logged, messages } = open(node(crash), redactor);
-  expect(await until('closings')).toEqual(['It exited with code 3.']);
+  expect(await until('closings')).toEqual(["It exited with code 3. The gateway's log has its stderr."]);
   expect(messages).toHaveLength(1);
   expect(logged).toEqual([expect.stringMatching(/bad key \[redacted\]$/)]);
   expect(logged[0].length).toBeLessThan(5000);

@@ -125,7 +125,8 @@ class StdioTransport implements Transport {
     const { name, log } = this.reporting;
     const tail = this.#printable(this.#stderr()).slice(-LOGGED_STDERR_LENGTH);
     if (tail) log.warn(`The MCP server "${name}" stopped. ${reason} The end of its stderr:\n${tail}`);
-    this.events.closed(reason);
+    // Callers are told the reason, and a server's stderr is not for them.
+    this.events.closed(tail ? `${reason} The gateway's log has its stderr.` : reason);
   }
 
   async #stop(): Promise<void> {
