@@ -105,3 +105,9 @@ test('a misnamed argument is named beside the missing one', async () => {
   const { error } = await run(z.object({ query: z.string() }), { sql: 'select 1' });
   expect(error.message).toBe('Invalid input: query: is required (string). The tool lists no "sql".');
 });
+
+test('what `z.toJSONSchema` gives is taken as JSON Schema', async () => {
+  const schema = z.toJSONSchema(z.object({ a: z.number() }));
+  expect((await run(schema, { a: 1 })).data).toEqual({ a: 1 });
+  expect((await run(schema, { a: '' })).error.code).toBe('INVALID_INPUT');
+});

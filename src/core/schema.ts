@@ -57,8 +57,10 @@ export function valueOrThrow(checked: Checked, code: ErrorCode, lead: string, hi
   throw new ToolError(code, `${lead}: ${lines.join('; ')}${hint}`, { details });
 }
 
+/** What `z.toJSONSchema` gives is plain JSON Schema, though it bears Zod's mark. */
 function isStandard(schema: Schema): schema is StandardSchemaV1 {
-  return '~standard' in schema;
+  const vendor = schema['~standard']?.vendor;
+  return vendor === 'zod' ? '_zod' in schema || '_def' in schema : vendor !== undefined;
 }
 
 function standardValidator(schema: StandardSchemaV1): (value: unknown) => Awaitable<Checked> {
