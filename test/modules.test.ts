@@ -49,6 +49,35 @@ test.for([
       'node_modules/legacy/index.js': 'Object.assign(module.exports, { m: 2 });',
     },
   ],
+  [
+    'a JavaScript helper that has imports of its own, used at once',
+    {
+      'lib/n.mjs': `import { basename } from 'node:path'; export const n = () => Number(basename('/42'));`,
+      'tools/a.mjs': `import { n } from '../lib/n.mjs'; const value = n(); ${exportTool('value')}`,
+    },
+  ],
+  [
+    'a JavaScript helper with a top-level await',
+    {
+      'lib/n.js': 'export const n = await new Promise((resolve) => setTimeout(resolve, 20, 42));',
+      'tools/a.ts': `import { n } from '../lib/n.js'; const value = n; ${exportTool('value')}`,
+    },
+  ],
+  [
+    'JavaScript helpers that import each other',
+    {
+      'lib/m.mjs': `import { n } from './n.mjs'; export const half = 21; export const m = () => n();`,
+      'lib/n.mjs': `import { half } from './m.mjs'; export const n = () => half * 2;`,
+      'tools/a.mjs': `import { m } from '../lib/m.mjs'; const value = m(); ${exportTool('value')}`,
+    },
+  ],
+  [
+    'CommonJS that requires an ES module',
+    {
+      'lib/n.mjs': `import { basename } from 'node:path'; export const n = Number(basename('/42'));`,
+      'tools/a.cjs': `const { n } = require('../lib/n.mjs'); ${commonJsTool('n')}`,
+    },
+  ],
   ['a minified ES module', { 'tools/a.js': `const t=${toolSource('t', '42')};export{t}` }],
   [
     'CommonJS with a line that looks like an export',

@@ -1,6 +1,6 @@
 import type { ToolContext } from '../../core/context.js';
 
-/** Anything that can't be inside a key, nor inside an escaped or encoded one. */
+/** Anything that can't be inside a key, nor inside an escaped or encoded one. Some scripts have no spaces. */
 const UP_TO_LAST_BREAK = /^.*[^!-~\ud800-\udbff]/s;
 const ALIVE_EVERY_MS = 1000;
 

@@ -15,6 +15,8 @@ export class ModuleLoader {
   readonly #loaded: ModuleCache = {};
   readonly #cache: ModuleCache;
   readonly #requiredBefore = new Set(Object.keys(require.cache));
+  /** Set while CommonJS runs, whose `require` can't wait for an ES module. */
+  #isRequiring = false;
 
   /** `visit` hears of each of the user's files, even if the load then fails. */
   constructor(
@@ -28,13 +30,8 @@ export class ModuleLoader {
         if (typeof file !== 'string' || file in loaded || !isUsersFile(file)) return Reflect.get(loaded, file);
         visit(file);
         if (!/\.[cm]?js$/.test(file)) return undefined;
-        if (isCommonJs(file, readFileSync(file, 'utf8'))) {
-          this.#evaluate(file, false);
-          return loaded[file];
-        }
-        const exports = this.load(file);
-        // biome-ignore lint/suspicious/noThenProperty: jiti wraps this in a proxy, which a real promise can't bear.
-        return { exports: { then: exports.then.bind(exports) } };
+        // It reads an entry twice, and must still be the first to ask for the module the second time.
+        return Object.defineProperty({}, 'exports', { get: () => this.#exportsOf(file) });
       },
     });
   }
@@ -52,9 +49,26 @@ export class ModuleLoader {
     }
   }
 
+  #exportsOf(file: string): unknown {
+    if (!this.#isRequiring && !isCommonJs(file, readFileSync(file, 'utf8'))) {
+      const exports = this.load(file);
+      // biome-ignore lint/suspicious/noThenProperty: jiti wraps this in a proxy, which a real promise can't bear.
+      return { then: exports.then.bind(exports) };
+    }
+    this.#evaluate(file, false);
+    return this.#loaded[file]?.exports;
+  }
+
   #evaluate(file: string, async: boolean): unknown {
+    const source = readFileSync(file, 'utf8');
     const options = { filename: file, async, forceTranspile: true, cache: this.#cache };
-    return this.#jitiFor(file).evalModule(readFileSync(file, 'utf8'), options);
+    const wasRequiring = this.#isRequiring;
+    this.#isRequiring = !async || isCommonJs(file, source);
+    try {
+      return this.#jitiFor(file).evalModule(source, options);
+    } finally {
+      this.#isRequiring = wasRequiring;
+    }
   }
 
   /** Each folder may have a tsconfig.json and a zod of its own. */
