@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { check, fail, failures, tally } from './soak/checks.mjs';
+import { check, fail, failures, marked, tally } from './soak/checks.mjs';
 import { legacyClient, modernClient } from './soak/clients.mjs';
 import { faultsOf } from './soak/faults.mjs';
 import { checkFlat, sample } from './soak/gauges.mjs';
@@ -43,7 +43,7 @@ createInterface(gateway.child.stderr).on('line', (line) => {
 /** What is abandoned is kept up to a bound. Memory can be flat only from there on. */
 async function fillBounds(wire) {
   for (let count = 0; count < MOST_ABANDONED / CLIENTS; count++) {
-    await legacyClient(wire);
+    await marked(await legacyClient(wire), 'local__echo', { mark: newMark(wire) });
     await leaveQuestion(modernClient(wire), newMark(wire));
   }
 }

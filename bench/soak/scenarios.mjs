@@ -11,6 +11,7 @@ import { checkMarks, messagesOf } from './wire.mjs';
 const MEGABYTE = 2 ** 20;
 /** The sources that report progress and hear of cancellation. */
 const LIVE_SOURCES = ['local', 'child', 'remote'];
+const ASKING_SOURCES = ['local', 'remote'];
 
 export const pick = (choices) => choices[randomInt(choices.length)];
 // Their sessions are abandoned, as most clients' are.
@@ -30,8 +31,8 @@ async function stopsWaiting(wire, source, mark) {
   await until(`${source} to hear of a cancellation`, 10, hasStopped);
 }
 
-export const leaveQuestion = async (client, mark, source = 'local') =>
-  assert.equal(await attempt(client, `${source}__ask`, { mark }, { onQuestion() {} }), undefined);
+export const leaveQuestion = async (client, mark) =>
+  assert.equal(await attempt(client, `${pick(ASKING_SOURCES)}__ask`, { mark }, { onQuestion() {} }), undefined);
 
 /** `[weight, run]` by name. */
 export const SCENARIOS = {
@@ -87,12 +88,9 @@ export const SCENARIOS = {
   'question, answered': [
     4,
     async (wire, mark) =>
-      marked(await mcpClient(wire), `${pick(['local', 'remote'])}__ask`, { mark }, { onQuestion: accept }),
+      marked(await mcpClient(wire), `${pick(ASKING_SOURCES)}__ask`, { mark }, { onQuestion: accept }),
   ],
-  'question, never answered': [
-    4,
-    async (wire, mark) => leaveQuestion(await mcpClient(wire), mark, pick(['local', 'remote'])),
-  ],
+  'question, never answered': [4, async (wire, mark) => leaveQuestion(await mcpClient(wire), mark)],
   cancellation: [
     4,
     async (wire, mark) => {
