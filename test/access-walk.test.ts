@@ -5,6 +5,7 @@ import { METHODS } from '../src/surfaces/mcp/methods.js';
 import { makeProject } from './support/cli.js';
 import { rpc, startGateway } from './support/gateway.js';
 import { modernRequest, openSession } from './support/mcp-wire.js';
+import { startService } from './support/service-client.js';
 import { echoTool } from './support/tools.js';
 
 // Only to see which routes the gateway registers.
@@ -37,7 +38,7 @@ async function start() {
       auth: {
         keys: { right: { key: 'right-key', role: 'finance' }, wrong: { key: 'wrong-key', role: 'guest' } },
         roles: { finance: { allow: [`${MARK}*`], sources: [MARK] }, guest: { allow: ['open'] } },
-        oidc: { issuer: 'http://127.0.0.1:1', audience: 'toolyard' },
+        oidc: { issuer: (await startService(() => [404, {}, ''])).url, audience: 'toolyard' },
       },
     },
   );

@@ -18,13 +18,13 @@ const [FIRST, SECOND] = [signingKey('first'), signingKey('second')];
 const now = () => Math.floor(Date.now() / 1000);
 const bearer = (token) => ({ authorization: `Bearer ${token}` });
 
-async function setUp(oidc = {}) {
+async function setUp(oidc = {}, intercept = () => false) {
   // The provider warns that its storage is for development.
   for (const level of ['warn', 'info']) vi.spyOn(console, level).mockImplementation(() => {});
   const provider = { requests: 0 };
   const server = createServer((request, response) => {
     provider.requests++;
-    provider.handle(request, response);
+    if (!intercept(request, response, issuer)) provider.handle(request, response);
   });
   const issuer = `http://${await listenOnLoopback(server)}`;
   provider.useKey = ({ jwk }) => {
@@ -153,21 +153,20 @@ test('a token keeps its principal, and a rotation costs one reading of the keys'
   await expect(gateway.authenticate(headers)).rejects.toThrow('not valid');
 });
 
-test('a provider that is down lets nobody in', async () => {
-  const { provider, sign, call } = await setUp();
-  provider.handle = (_, response) => response.writeHead(500).end();
-  expect((await call(sign())).status).toBe(503);
-});
-
 test.each([
   [2 ** 20, 200],
   [2 ** 20 + 1, 503],
-])("a provider's document of %i bytes gives %i", async (bytes, status) => {
-  const { issuer, provider, sign, call } = await setUp();
-  const { handle } = provider;
-  const about = JSON.stringify({ issuer, jwks_uri: `${issuer}/jwks` }).padEnd(bytes);
-  provider.handle = (request, response) => (request.url === '/jwks' ? handle(request, response) : response.end(about));
+])('the provider is asked at start, and with a document of %i bytes a token gets %i', async (bytes, status) => {
+  const about = (issuer) => JSON.stringify({ issuer, jwks_uri: `${issuer}/jwks` }).padEnd(bytes);
+  const pad = ({ url }, response, issuer) => url !== '/jwks' && response.end(about(issuer));
+  const { provider, sign, call } = await setUp({}, pad);
+  await vi.waitFor(() => expect(provider.requests).toBeGreaterThan(0), 10_000);
   expect((await call(sign())).status).toBe(status);
+});
+
+test('a provider that is down lets nobody in', async () => {
+  const { sign, call } = await setUp({}, (_, response) => response.writeHead(500).end());
+  expect((await call(sign())).status).toBe(503);
 });
 
 test('a stream ends when its token expires', async () => {

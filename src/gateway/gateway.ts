@@ -100,6 +100,7 @@ export async function openGateway(runtime: Runtime, host = runtime.settings.host
       doorkeeper.expose(wantedHost);
       const listening = await listen(handler, wantedHost, port);
       listeners.push(listening);
+      doorkeeper.authenticator.prepare();
       const url = runtime.settings.publicUrl?.replace(/\/$/, '') ?? listening.url;
       return { ...listening, console: consoleAccess.linkAt(url) };
     },

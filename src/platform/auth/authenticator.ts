@@ -44,6 +44,14 @@ export class Authenticator {
     if (!isDeepStrictEqual(oidc, this.#tokens?.settings)) this.#tokens = oidc && new Tokens(oidc, this.log);
   }
 
+  /**
+   * Reads the provider's keys in the background, so that a wrong `issuer` is logged at start.
+   * The HTTP client's first use also takes 35 MB for a moment, which is better spent before any load.
+   */
+  prepare(): void {
+    this.#tokens?.prepare();
+  }
+
   /** Answers at once for any credential that is in use. */
   authenticate({ authorization = '' }: IncomingHttpHeaders): Awaitable<Principal> {
     if (!this.#configured) return ANONYMOUS;

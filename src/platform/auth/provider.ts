@@ -34,6 +34,11 @@ export class Provider {
     private readonly log: Logger,
   ) {}
 
+  /** A failure is logged, and the first token tries again. */
+  async readKeys(): Promise<void> {
+    await this.#keys.next().catch(() => {});
+  }
+
   async verify(token: string): Promise<JWTPayload> {
     const { issuer, audience } = this.settings;
     try {

@@ -30,18 +30,27 @@ export class Tokens {
     private readonly log: Logger,
   ) {}
 
+  prepare(): void {
+    this.#provider ??= this.#load().then((provider) => provider.readKeys().then(() => provider));
+  }
+
   known(header: string): Principal | undefined {
     const seen = this.#verified.get(header.slice(TAIL));
     return seen?.header === header && Date.now() < seen.until ? seen.principal : undefined;
   }
 
   async verify(token: string, header: string): Promise<Principal> {
-    this.#provider ??= import('./provider.js').then(({ Provider }) => new Provider(this.settings, this.log));
+    this.#provider ??= this.#load();
     const claims = await (await this.#provider).verify(token);
     const seen = this.#verified.get(header.slice(TAIL));
     const principal = seen?.header === header ? seen.principal : principalOf(claims, this.settings);
     const until = Math.min(((claims.exp ?? 0) + CLOCK_SKEW_SECONDS) * 1000, Date.now() + VERIFY_AGAIN_MS);
     this.#verified.set(header.slice(TAIL), { header, principal, until });
     return principal;
+  }
+
+  async #load(): Promise<Provider> {
+    const { Provider } = await import('./provider.js');
+    return new Provider(this.settings, this.log);
   }
 }
