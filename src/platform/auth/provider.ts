@@ -1,10 +1,13 @@
 // Checks a token's signature against the keys that its OpenID provider publishes. The only file that loads jose.
-import { createLocalJWKSet, errors, type JSONWebKeySet, type JWTPayload, type JWTVerifyGetKey, jwtVerify } from 'jose';
-import { fetch } from 'undici';
+import type { JSONWebKeySet, JWTPayload, JWTVerifyGetKey } from 'jose';
+import { JWKSNoMatchingKey, JWTExpired } from 'jose/errors';
+import { createLocalJWKSet } from 'jose/jwks/local';
+import { jwtVerify } from 'jose/jwt/verify';
 import { messageOf, ToolError } from '../../core/errors.js';
 import type { Logger } from '../../core/logger.js';
 import { createDispatcher } from '../http-client/dispatcher.js';
 import { readBounded } from '../http-client/read-bounded.js';
+import { VERSION } from '../version.js';
 import { Mirror } from './mirror.js';
 import { CLOCK_SKEW_SECONDS, isTrustedUrl, type OidcSettings } from './settings.js';
 
@@ -52,7 +55,7 @@ export class Provider {
       return (await jwtVerify(token, this.#keyFor, checks)).payload;
     } catch (failure) {
       if (failure instanceof ToolError) throw failure;
-      const reason = failure instanceof errors.JWTExpired ? 'it has expired' : messageOf(failure);
+      const reason = failure instanceof JWTExpired ? 'it has expired' : messageOf(failure);
       throw new ToolError('UNAUTHENTICATED', `This token is not valid: ${reason}.`);
     }
   }
@@ -63,7 +66,7 @@ export class Provider {
       if (known) return known;
     } catch (failure) {
       // The provider may have rotated its keys.
-      if (!(failure instanceof errors.JWKSNoMatchingKey)) throw failure;
+      if (!(failure instanceof JWKSNoMatchingKey)) throw failure;
     }
     return (await this.#keys.next())(header, token);
   };
@@ -79,7 +82,7 @@ export class Provider {
       if (!about.jwks_uri || !isTrustedUrl(about.jwks_uri)) throw new Error('it names no https `jwks_uri`');
       return createLocalJWKSet(await fetchJson<JSONWebKeySet>(about.jwks_uri));
     } catch (failure) {
-      this.log.error(`The keys of ${issuer} could not be read: ${messageOf((failure as Error).cause ?? failure)}`);
+      this.log.error(`The keys of ${issuer} could not be read: ${messageOf(failure)}`);
       throw new ToolError('UNAVAILABLE', "The sign-in provider's keys could not be read. See the gateway's log.");
     }
   }
@@ -88,13 +91,18 @@ export class Provider {
 async function fetchJson<T>(url: string): Promise<T> {
   const dispatcher = createDispatcher();
   try {
-    const response = await fetch(url, {
-      dispatcher,
-      redirect: 'manual',
+    const { origin, pathname, search } = new URL(url);
+    const { statusCode, body } = await dispatcher.request({
+      method: 'GET',
+      origin,
+      path: pathname + search,
+      // Some providers' firewalls refuse a request that names no agent.
+      headers: { accept: 'application/json, */*', 'user-agent': `toolyard/${VERSION}` },
       signal: AbortSignal.timeout(FETCH_TIMEOUT_MS),
     });
-    if (!response.ok || !response.body) throw new Error(`${url} answered ${response.status}`);
-    return JSON.parse(new TextDecoder().decode(await readBounded(response.body, MAX_DOCUMENT_BYTES)));
+    const text = new TextDecoder().decode(await readBounded(body, MAX_DOCUMENT_BYTES));
+    if (statusCode !== 200) throw new Error(`${url} answered ${statusCode}`);
+    return JSON.parse(text);
   } finally {
     await dispatcher.destroy();
   }
