@@ -1,5 +1,5 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
-import { type core, safeParse, safeParseAsync, toJSONSchema } from 'zod';
+import { compile, core, safeParse, safeParseAsync, toJSONSchema } from 'zod';
 import { andThen } from './and-then.js';
 import type { Awaitable } from './definitions.js';
 import { isBulky } from './json.js';
@@ -35,10 +35,17 @@ function zod3Parser(schema: Zod3Schema): Parser {
 
 function zod4Parser(schema: core.$ZodType): Parser {
   const types = typesIn(schema);
-  const parse = MAY_BE_ASYNC.some((type) => types.has(type)) ? safeParseAsync : safeParse;
   // Wire forms are found by their issues, so all of those are needed.
-  const mayStopEarly = !types.has('date') && !types.has('bigint');
-  return (value) => parse(schema, value, mayStopEarly && isBulky(value) ? FIRST_ISSUE_ONLY : undefined);
+  const stopsEarly = (value: unknown): boolean => !types.has('date') && !types.has('bigint') && isBulky(value);
+  if (MAY_BE_ASYNC.some((type) => types.has(type))) {
+    return (value) => safeParseAsync(schema, value, stopsEarly(value) ? FIRST_ISSUE_ONLY : undefined);
+  }
+  // The compiler models the schemas of its own version, and a project may bring another.
+  const compiled = schema._zod.version.minor === core.version.minor ? compile(schema) : schema;
+  return (value) => {
+    const parsed = safeParse(compiled, value, FIRST_ISSUE_ONLY);
+    return parsed.success || stopsEarly(value) ? parsed : safeParse(schema, value);
+  };
 }
 
 /** The kinds of schema and of check that `schema` is made of. */

@@ -16,8 +16,8 @@ const order = z.object({
   lines: z.array(z.object({ title: z.string(), quantity: z.int().positive(), price: z.number().min(0) })),
 });
 const batch = z.object({ orders: z.array(order) });
-// The copy drops Zod's hidden validator, which leaves plain JSON Schema.
-export const batchSchema = { ...z.toJSONSchema(batch) };
+
+export const batchSchema = z.toJSONSchema(batch);
 
 const giveBack = { description: 'Gives back the orders.', handler: async (data) => ({ success: true, data }) };
 export const zodTool = { ...giveBack, name: 'orders_zod', inputSchema: batch };
