@@ -94,19 +94,14 @@ export async function readConfiguration(
   return { document, settings, disabled, revoked, doubts: translation.doubts, secrets, files };
 }
 
-/** Tells of each source and API key that has dropped out or come back. */
+/** Tells of each new doubt, and of each API key that has dropped out or come back. */
 export function logChanges(log: Logger, before: Configuration | undefined, after: Configuration): void {
   for (const doubt of after.doubts) if (!before?.doubts.includes(doubt)) log.warn(doubt);
-  for (const [list, noun] of [
-    ['disabled', 'The source'],
-    ['revoked', 'The key of'],
-  ] as const) {
-    for (const [name, problem] of after[list]) {
-      if (before?.[list].get(name) !== problem) log.warn(`${noun} "${name}" is disabled: ${problem}`);
-    }
-    for (const name of before?.[list].keys() ?? []) {
-      if (!after[list].has(name)) log.info(`${noun} "${name}" is no longer disabled.`);
-    }
+  for (const [name, problem] of after.revoked) {
+    if (before?.revoked.get(name) !== problem) log.warn(`The key of "${name}" is disabled: ${problem}`);
+  }
+  for (const name of before?.revoked.keys() ?? []) {
+    if (!after.revoked.has(name)) log.info(`The key of "${name}" is no longer disabled.`);
   }
 }
 

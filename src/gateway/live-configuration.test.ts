@@ -9,7 +9,6 @@ import { checkConfig } from '../platform/config/check.js';
 import { readConfigDocument } from '../platform/config/document.js';
 import { Runtime } from './runtime.js';
 import { settingsSchema } from './settings.js';
-import { warningsOf } from './warnings.js';
 
 /** A kind of source that records what it is given, and fails to open when told to. */
 const probes = vi.hoisted(() => new Map());
@@ -82,7 +81,7 @@ test('a source without its secret is disabled alone, and comes back', async (con
   const { server, runtime, apply, refresh, logged } = await setUp(context, {});
   await apply('  a: { url: "${vault:secret/a#url}" }');
   expect(Object.keys(runtime.settings.probes)).toEqual(['steady']);
-  expect(logged).toEqual([expect.stringMatching(/"a" is disabled.*secret\/a/)]);
+  expect(logged).toEqual([expect.stringMatching(/"a" is unavailable.*secret\/a/)]);
   expect((await runtime.registry.execute('a__tool', {})).error.message).toContain('secret/a');
 
   const problemWith = async (values) => {
@@ -97,12 +96,12 @@ test('a source without its secret is disabled alone, and comes back', async (con
 });
 
 test('a source that fails to open on a new value holds up no other, and quotes no secret', async (context) => {
-  const { server, runtime, apply, refresh } = await setUp(context, { 'secret/s': { url: 'https://a.example', b: 1 } });
+  const { server, logged, apply, refresh } = await setUp(context, { 'secret/s': { url: 'https://a.example', b: 1 } });
   await apply('  a: { url: "${vault:secret/s#url}" }\n  b: { key: "${vault:secret/s#b}" }');
   await server.put('secret/s', { url: 'https://broken.example', b: 2 });
   await refresh();
   expect(probes.get('b').keys).toEqual(['1', '2']);
-  expect(await warningsOf(runtime)).toEqual([`The source "a" is unavailable: Can't load [redacted].`]);
+  expect(logged).toEqual([expect.stringContaining(`The source "a" is unavailable: Can't load [redacted].`)]);
 });
 
 test('API keys rotate, and stop working when their secret goes or is unfit', async (context) => {

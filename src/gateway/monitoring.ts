@@ -43,9 +43,10 @@ export class Monitoring {
     return log;
   }
 
-  /** Remembers each source's problem, for when it has passed. */
   follow(offers: ReadonlyMap<string, Offer>): void {
-    for (const [source, { problem }] of offers) if (problem) this.logOf(source).lastError = problem;
+    for (const [source, { problem, starting }] of offers) {
+      if (problem || !starting) this.logOf(source).follow(source, problem);
+    }
   }
 
   /** They go first, so that a span covers the other features' steps. */

@@ -137,7 +137,6 @@ export class Runtime {
 
   #mount(offers: Map<string, Source>, settings: Settings): void {
     const overrides = compileOverrides(settings.overrides);
-    this.monitoring.follow(offers);
     this.registry.inventory.mount(this, {
       offers,
       overrides,
@@ -152,6 +151,7 @@ export class Runtime {
       policy: typeof settings.auth === 'object' ? new Policy(settings.auth.roles) : undefined,
       log: this.log,
     });
+    this.monitoring.follow(offers);
   }
 
   #hostFor(name: string, directory: string): SourceHost {

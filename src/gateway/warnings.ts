@@ -10,17 +10,14 @@ import type { Settings } from './settings.js';
 const MOST_LISTED = 128;
 
 /** What is valid, but probably not what was meant. */
-export async function warningsOf({ registry, settings, sources, disabled, doorkeeper }: Runtime): Promise<string[]> {
+export async function warningsOf({ registry, settings, doorkeeper }: Runtime): Promise<string[]> {
   const { inventory } = registry;
   await inventory.startup.forList();
   const tools = inventory.catalogue.listTools(LOCAL);
-  // Those that want a secret have been logged already.
-  const troubled = [...sources.byName].filter(([name, { problem }]) => problem && !disabled.has(name));
   return [
     ...unusedOverrides(settings, tools),
     ...missingRoles(settings),
     ...longList(settings, tools),
-    ...troubled.map(([name, { problem }]) => `The source "${name}" is unavailable: ${problem}`),
     ...(doorkeeper.exposedAt ? unreachableTools(settings, tools) : []),
     ...(await ConnectorHub.of(inventory).problems()),
   ];

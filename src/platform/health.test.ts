@@ -7,9 +7,9 @@ test('checks after a failed call, then less and less often, and not at all while
   vi.useFakeTimers();
   onTestFinished(() => vi.useRealTimers());
   const check = vi.fn(async () => {});
-  const host = { log: { warn() {}, info() {} }, redactor: new Redactor(), changed: vi.fn() };
+  const host = { redactor: new Redactor(), changed: vi.fn() };
   host.redactor.add('the-password');
-  const health = new Health('db', check, host);
+  const health = new Health(check, host);
   const fail = (code) => expect(health.watch(Promise.reject(new ToolError(code, 'No.')))).rejects.toThrow('No.');
   const after = async (seconds) => {
     await vi.advanceTimersByTimeAsync(seconds * 1000);

@@ -15,9 +15,8 @@ export class Health {
   #state: 'idle' | 'checking' | 'closed' = 'idle';
 
   constructor(
-    private readonly name: string,
     private readonly check: () => Promise<unknown>,
-    private readonly host: Pick<SourceHost, 'log' | 'redactor' | 'changed'>,
+    private readonly host: Pick<SourceHost, 'redactor' | 'changed'>,
   ) {
     void this.#examine();
   }
@@ -59,8 +58,6 @@ export class Health {
     } else this.#failures = 0;
     if (problem === this.problem) return;
     this.problem = problem;
-    if (problem) this.host.log.warn(`The source "${this.name}" is unavailable: ${problem}`);
-    else this.host.log.info(`The source "${this.name}" is available again.`);
     this.host.changed();
   }
 }

@@ -13,7 +13,7 @@ export const openJvm: OpenSource<JvmSettings> = async (name, settings, host) => 
   });
   const check = async (): Promise<void> => void (await thread.ask('catalogue'));
   // The first scan starts now, and only this source's calls wait for it.
-  const health = new Health(name, check, host);
+  const health = new Health(check, host);
   const ask: Ask = (method, ...args) => health.watch(thread.ask(method, ...args));
 
   const download: SourceDownload = {

@@ -118,10 +118,6 @@ class McpSource implements Source {
       : this.#main.problem;
     if (this.#closed || (!this.#unannounced && this.problem === problem)) return;
     this.#unannounced = false;
-    if (problem !== this.problem) {
-      if (problem === undefined) this.#log.info('The server is up.');
-      else this.#log.warn(`The server is down, and will be tried again. ${problem}`);
-    }
     this.problem = problem;
     this.#host.changed();
   }

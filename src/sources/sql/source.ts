@@ -18,7 +18,7 @@ export const openDatabase: OpenSource<DatabaseSettings> = async (name, settings,
   const { dialect, probe, load } = kindOf(url);
   const engine = (await load())(settings, host.directory);
   const check = () => examine(engine, probe);
-  const health = new Health(name, check, host);
+  const health = new Health(check, host);
   const database: Database = {
     name,
     writable,

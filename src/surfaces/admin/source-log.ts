@@ -12,7 +12,9 @@ const BURST_MS = 1000;
 
 /** One source's latest messages and output. Messages also go on to the gateway's log. */
 export class SourceLog implements Logger {
+  /** The latest problem, which may have passed. */
   lastError: string | undefined;
+  #problem: string | undefined;
   readonly #entries: LogLine[] = [];
   #length = 0;
   #burst: LogLine | undefined;
@@ -21,6 +23,15 @@ export class SourceLog implements Logger {
     private readonly log: Logger,
     private readonly redactor: Redactor,
   ) {}
+
+  /** Tells when the source goes down, for another reason than before, or comes back. */
+  follow(source: string, problem: string | undefined): void {
+    if (problem === this.#problem) return;
+    this.#problem = problem;
+    this.lastError = problem ?? this.lastError;
+    if (problem) this.warn(`The source "${source}" is unavailable: ${problem}`);
+    else this.info(`The source "${source}" is available again.`);
+  }
 
   info(message: string): void {
     this.log.info(message);
