@@ -1,5 +1,6 @@
 import { messageOf } from '../../core/errors.js';
 import type { Logger } from '../../core/logger.js';
+import { Backlog } from './backlog.js';
 import { type Batch, BatchPacker } from './batch.js';
 import type { AuditEntry } from './entry.js';
 
@@ -12,12 +13,8 @@ const RETRY_AFTER_MS = 1000;
 export class AuditQueue {
   written = 0;
   dropped = 0;
-  readonly #batches: Batch[] = [];
-  #bytes = 0;
-  readonly #packer = new BatchPacker((batch) => {
-    this.#batches.push(batch);
-    this.#bytes += batch.packed.length;
-  });
+  readonly #backlog = new Backlog();
+  readonly #packer = new BatchPacker((batch) => this.#backlog.push(batch));
   #gap: (AuditEntry & { count: number }) | undefined;
   /** Set from when a write is planned until it is done. */
   #timer: NodeJS.Timeout | undefined;
@@ -31,7 +28,7 @@ export class AuditQueue {
   ) {}
 
   add(entry: AuditEntry): void {
-    if (this.#bytes < MAX_QUEUED_BYTES) this.#packer.add(entry);
+    if (this.#backlog.bytes < MAX_QUEUED_BYTES) this.#packer.add(entry);
     else this.#drop(entry);
     if (!this.#timer) this.#planWrite();
   }
@@ -43,12 +40,12 @@ export class AuditQueue {
     do await this.#writeSome();
     while (this.#hasWaiting && !this.#isFailing);
     this.#packer.seal();
-    const lost = countOf(this.#batches.splice(0)) + (this.#gap?.count ?? 0);
+    const lost = countOf(this.#backlog.peek()) + (this.#gap?.count ?? 0);
     if (lost > 0) this.log.error(`${lost} audit entries could not be written, and are lost.`);
   }
 
   get #hasWaiting(): boolean {
-    return this.#batches.length > 0 || !this.#packer.isEmpty;
+    return this.#backlog.bytes > 0 || !this.#packer.isEmpty;
   }
 
   #drop({ at }: AuditEntry): void {
@@ -60,7 +57,7 @@ export class AuditQueue {
 
   #planWrite(): void {
     if (this.#isClosed) return;
-    const delayMs = this.#isFailing ? RETRY_AFTER_MS : this.#batches.length > 0 ? 0 : WRITE_AFTER_MS;
+    const delayMs = this.#isFailing ? RETRY_AFTER_MS : this.#backlog.bytes > 0 ? 0 : WRITE_AFTER_MS;
     this.#timer = setTimeout(() => {
       this.#writing = this.#writeSome().then(() => {
         this.#timer = undefined;
@@ -73,7 +70,7 @@ export class AuditQueue {
   async #writeSome(): Promise<void> {
     // A long outage must not leave a small batch for each try.
     if (!this.#isFailing) this.#packer.seal();
-    const batches = this.#batches.slice(0, BATCHES_IN_ONE_WRITE);
+    const batches = this.#backlog.peek(BATCHES_IN_ONE_WRITE);
     if (batches.length === 0) return;
     try {
       await this.write(batches);
@@ -83,7 +80,7 @@ export class AuditQueue {
       return;
     }
     this.#isFailing = false;
-    for (const { packed } of this.#batches.splice(0, batches.length)) this.#bytes -= packed.length;
+    this.#backlog.remove(batches.length);
     this.written += countOf(batches);
     if (!this.#gap) return;
     this.log.error(`${this.#gap.count} audit entries were dropped.`);
