@@ -68,12 +68,13 @@ export class Policy {
     return { allowed, denied };
   }
 
-  /** The most generous of the caller's roles. One with no limit lifts it. */
+  /** The most generous of the caller's roles. One with no limit lifts it, unless it allows nothing. */
   limitOf({ roles }: Principal, limit: 'rateLimit' | 'concurrency'): number | undefined {
     let most = 0;
     for (const name of roles) {
       const role = this.#roles.get(name);
-      if (role) most = Math.max(most, role[limit] ?? Infinity);
+      const allowsAny = role?.allow?.length || role?.sources?.length || role?.readOnly;
+      most = Math.max(most, role?.[limit] ?? (allowsAny ? Infinity : 0));
     }
     return most > 0 && most < Infinity ? most : undefined;
   }
