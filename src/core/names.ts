@@ -56,7 +56,7 @@ export function escapeRegExp(text: string): string {
 }
 
 /** The candidate that `typed` is most likely a slip for, if any is close. */
-export function nearest(typed: string, candidates: Iterable<string>): string | undefined {
+function nearest(typed: string, candidates: Iterable<string>): string | undefined {
   if (typed.length > MAX_COMPARED_LENGTH) return undefined;
   const wanted = typed.toLowerCase();
   let best: string | undefined;

@@ -98,7 +98,7 @@ export async function compileShop(context, { jpa = 'jakarta', release = 25, flag
 }
 
 /** The bytes of each class in a folder, by binary name. */
-export function classesIn(folder) {
+function classesIn(folder) {
   const paths = readdirSync(folder, { recursive: true }).filter((path) => /^(?!META-INF).*\.class$/.test(path));
   return new Map(paths.map((path) => [path.slice(0, -6).replaceAll(sep, '.'), readFileSync(join(folder, path))]));
 }

@@ -37,7 +37,7 @@ export function olderHttp({ sessions = new Map(), port = 0, state = {} } = {}) {
   }, port);
 }
 
-export function oldSse() {
+function oldSse() {
   let transport: SSEServerTransport;
   return listen(async (request, response) => {
     if (request.url.startsWith('/messages')) return transport.handlePostMessage(request, response);
