@@ -8,9 +8,9 @@ import { requireProgram } from './support/programs.js';
 import { echoTool } from './support/tools.js';
 
 const both = (schema) => ({ inputSchema: schema, outputSchema: schema });
-const tree = z.object({ n: z.int().min(0), next: z.lazy(() => tree).optional() });
+const tree = z.object({ n: z.int().min(0).max(9), next: z.lazy(() => tree).optional() });
 const TOOLS = [
-  echoTool('stats', both(z.strictObject({ name: z.string().max(5), size: z.number().default(1) }))),
+  echoTool('stats', both(z.strictObject({ name: z.string().max(5), size: z.number().min(0).max(9).default(1) }))),
   echoTool('é {c}/d', { ...both(tree), metadata: { examples: [{ input: { n: 1 } }] } }),
   echoTool('zod3', both(z3.object({ pair: z3.tuple([z3.boolean(), z3.null()]) }))),
   echoTool('union', both(z.union([z.object({ a: z.literal(1) }), z.object({ b: z.boolean() })]))),
