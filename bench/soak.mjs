@@ -74,6 +74,8 @@ function printHead(names) {
   console.log(`\n| ${names.join(' | ')} |\n|${'---|'.repeat(names.length)}`);
 }
 
+// A connector's first call turns on Node 20's async hooks, which make each parked call larger from then on.
+await marked(modernClient(wires[0]), 'connector__echo', { mark: newMark(wires[0]) });
 await eachClient(fillBounds);
 for (const lingerer of Object.entries(LINGERERS)) void linger(lingerer);
 
