@@ -122,6 +122,7 @@ export class Transaction {
 export function isConnectionLoss(thrown: unknown): boolean {
   if (thrown instanceof pg.DatabaseError) return /^(08|57P)/.test(thrown.code ?? '') && thrown.severity !== 'ERROR';
   return (
-    thrown instanceof Error && ('syscall' in thrown || /^Connection terminated|not queryable/.test(thrown.message))
+    thrown instanceof Error &&
+    ('syscall' in thrown || /^Connection terminated|not queryable|ended by the other party/.test(thrown.message))
   );
 }
