@@ -33,7 +33,8 @@ export class Call implements ToolContext {
   #controller: AbortController | undefined;
   #askListeners: (() => void)[] | undefined;
   readonly #stopListeners: ((reason: ToolError) => void)[] = [];
-  #redact: <T>(value: T) => T = (value) => value;
+  #redactor: Redactor | undefined;
+  #source = '';
   #handlerEnteredAt: number | undefined;
   #credentialsMs: number | undefined;
   #stopReason: ToolError | undefined;
@@ -91,7 +92,8 @@ export class Call implements ToolContext {
     return new Promise((resolve, reject) => {
       this.throwIfStopped();
       this.#stopListeners.push(reject);
-      this.#redact = (value) => redactor.from(source, value);
+      this.#redactor = redactor;
+      this.#source = source;
       this.#deadline = new Deadline(timeoutMs, this.startedAt, (reason) => this.stop(new ToolError('TIMEOUT', reason)));
       work().then(
         (value) => {
@@ -174,6 +176,10 @@ export class Call implements ToolContext {
 
   throwIfStopped(): void {
     if (this.#stopReason) throw this.#stopReason;
+  }
+
+  #redact<T>(value: T): T {
+    return this.#redactor ? this.#redactor.from(this.#source, value) : value;
   }
 
   #end(): void {

@@ -4,9 +4,8 @@
 /** Marks a big integer on its way through the built-in functions, as a string that no input can hold. */
 const MARK = `${crypto.getRandomValues(new Uint32Array(4)).join('-')}:`;
 const MARKED = new RegExp(`"${MARK}(-?\\d+)"`, 'g');
-const MAY_HOLD_BIG_INTEGER = /(?:^|[:,[\s-])\d{16}/;
-/** A text this long is mostly strings, which a walk through its values never reads. */
-const WALK_FROM_LENGTH = 256 * 1024;
+/** Deeper than this, a walk through the values could exhaust the stack, so the text is read instead. */
+const MAX_WALKED_DEPTH = 256;
 const NUMBER = /-?\d+(\.\d+)?([eE][+-]?\d+)?/y;
 /** Longer than any id or amount, and short enough for `BigInt` to read at once. */
 const MAX_DIGITS = 1000;
@@ -25,8 +24,7 @@ export function nestsDeeperThan(text: string, limit: number): boolean {
 /** `JSON.parse`, but an integer whose digits a number would change goes through `readBigInteger`. */
 export function parseExactly(text: string, readBigInteger: (digits: string) => unknown): unknown {
   const value = JSON.parse(text);
-  const mayHoldOne = text.length < WALK_FROM_LENGTH ? MAY_HOLD_BIG_INTEGER.test(text) : holdsUnsafeNumber(value);
-  const marked = mayHoldOne ? markBigIntegers(text) : undefined;
+  const marked = mayHoldBigInteger(value, 0) ? markBigIntegers(text) : undefined;
   if (marked === undefined) return value;
   return JSON.parse(marked, (_key, item) =>
     typeof item === 'string' && item.startsWith(MARK) ? readBigInteger(item.slice(MARK.length)) : item,
@@ -43,13 +41,15 @@ export function stringifyExactly(value: unknown, indent?: number): string | unde
   }
 }
 
-function holdsUnsafeNumber(root: unknown): boolean {
-  const unseen = [root];
-  while (unseen.length > 0) {
-    const value = unseen.pop();
-    if (typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER) return true;
-    if (typeof value === 'object' && value !== null) for (const item of Object.values(value)) unseen.push(item);
+function mayHoldBigInteger(value: unknown, depth: number): boolean {
+  if (typeof value === 'number') return Math.abs(value) > Number.MAX_SAFE_INTEGER;
+  if (typeof value !== 'object' || value === null) return false;
+  if (depth > MAX_WALKED_DEPTH) return true;
+  if (Array.isArray(value)) {
+    for (const item of value) if (mayHoldBigInteger(item, depth + 1)) return true;
+    return false;
   }
+  for (const key in value) if (mayHoldBigInteger(value[key as keyof object], depth + 1)) return true;
   return false;
 }
 

@@ -14,7 +14,7 @@ type Validator = (value: unknown) => Awaitable<StandardSchemaV1.Result<unknown>>
 /** What holds, or can hide, a function of the user's. Other schemas keep Zod's faster, synchronous path. */
 const MAY_BE_ASYNC = ['custom', 'pipe', 'transform', 'promise', 'property', 'map', 'set'];
 /** Zod keeps about 1 kB for each issue, so a large value is checked only up to its first. */
-const FIRST_ISSUE_ONLY = { abortEarly: true } as core.ParseContext<core.$ZodIssue>;
+const FIRST_ISSUE_ONLY = { abortEarly: true, async: false } as core.ParseContext<core.$ZodIssue>;
 
 /**
  * Zod's own Standard Schema validator tries a synchronous pass first and drops the promises that it meets.

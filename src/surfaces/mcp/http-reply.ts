@@ -51,6 +51,8 @@ export class HttpReply implements Reply {
       this.response.end();
     }
     this.#ended = true;
+    // It holds the request, which a slow reader must not keep in memory.
+    this.onAbandon = undefined;
   }
 
   open(): void {

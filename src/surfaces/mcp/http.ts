@@ -34,7 +34,12 @@ export class McpEndpoint {
 
   routes(): Route[] {
     return PATHS.flatMap((path): Route[] => [
-      { method: 'POST', path, fail, handle: (exchange) => this.#post(exchange) },
+      {
+        method: 'POST',
+        path,
+        fail,
+        handle: async (exchange) => this.#receive(exchange, await readBody(exchange.request)),
+      },
       { method: 'GET', path, fail, handle: (exchange) => this.#withSession(exchange, this.#openStream) },
       { method: 'DELETE', path, fail, handle: (exchange) => this.#withSession(exchange, this.#endSession) },
     ]);
@@ -47,9 +52,9 @@ export class McpEndpoint {
     this.#replies.close();
   }
 
-  async #post(exchange: Exchange): Promise<void> {
+  /** Apart from the wait for the body: a frame that has grown old would keep the message until a full collection. */
+  async #receive(exchange: Exchange, body: Buffer | string): Promise<void> {
     const { request, response, principal } = exchange;
-    const body = await readBody(request);
     if (response.destroyed) return;
     try {
       const message = parseMessage(body, this.#scopeOf(exchange), discoveryOf(request));

@@ -17,8 +17,9 @@ export class InFlight extends Slots<{ id: RequestId; reply: Reply }> {
   #cancel(matches: (id: RequestId) => boolean): void {
     for (const { id, reply } of this.values()) {
       if (!matches(id)) continue;
+      const { onAbandon } = reply;
       reply.end();
-      reply.onAbandon?.();
+      onAbandon?.();
     }
   }
 }

@@ -44,7 +44,7 @@ export class RpcError extends Error {
 
 /** A result as JSON members without their braces, so that each era can add its own without parsing. */
 export interface Result {
-  readonly members: string | Buffer;
+  readonly members: Payload;
   readonly meta?: JsonObject;
 }
 
@@ -88,10 +88,10 @@ export function isRequestId(value: unknown): value is RequestId {
 }
 
 /** `trailer` holds an era's own members. */
-export function encodeResult(id: RequestId, members: string | Buffer, trailer: string): Payload {
+export function encodeResult(id: RequestId, members: Payload, trailer: string): Payload {
   const head = `{"jsonrpc":"2.0","id":${typeof id === 'string' ? JSON.stringify(id) : id},"result":{`;
   const tail = members.length > 0 && trailer ? `,${trailer}}}` : `${trailer}}}`;
-  return typeof members === 'string' ? head + members + tail : [head, members, tail];
+  return typeof members === 'string' ? head + members + tail : [head, ...members, tail];
 }
 
 export function encodeError(id: RequestId | undefined, { code, message, extra }: RpcError): string {

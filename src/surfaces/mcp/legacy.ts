@@ -63,10 +63,11 @@ export class Session {
       if (method) {
         const client = new SessionClient(this, principal, request, reply);
         const call = new Call(client);
-        reply.onAbandon = () => {
+        const abandon = (): void => {
           call.stop();
           client.withdrawQuestions(this.#stream);
         };
+        reply.onAbandon = abandon;
         try {
           result = await method.run(this.pipeline, request.params, call);
         } finally {

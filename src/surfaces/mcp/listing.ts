@@ -51,7 +51,7 @@ export function listOf(name: keyof typeof LISTS, inventory: Inventory, { princip
   const catalogue = inventory.catalogueFor(scope);
   const isSearching = scope === undefined && (discovery ?? searchMode?.discovery) === 'search';
   return catalogue.deriveFor(principal, `${name} ${isSearching}`, () => ({
-    members: Buffer.from(`"${name}":${stringifyJson(LISTS[name](catalogue, principal, searchMode, isSearching))}`),
+    members: [Buffer.from(`"${name}":${stringifyJson(LISTS[name](catalogue, principal, searchMode, isSearching))}`)],
   }));
 }
 

@@ -27,8 +27,8 @@ export class RoundTrip extends Client {
   readonly #earlyAnswers: JsonObject | undefined;
   #open: OpenQuestion[] = [];
   #roundIsDue = false;
-  /** Answers a request with the call's outcome. It waits here if the call ends while parked. */
-  #conclude: ((reply: Reply) => void) | undefined;
+  /** It waits here if the call ends while parked. */
+  #ending: { result: Result } | { thrown: unknown } | undefined;
   #released: (() => void) | undefined;
 
   constructor(
@@ -92,10 +92,9 @@ export class RoundTrip extends Client {
   async #run(pipeline: Pipeline): Promise<void> {
     try {
       const result = await this.method.run(pipeline, this.request.params, this.#call);
-      if (result.cannotAsk) throw result.cannotAsk;
-      this.#conclude = (reply) => endWithResult(reply, this.request.id, result, this.method.cacheable);
+      this.#ending = result.cannotAsk ? { thrown: result.cannotAsk } : { result };
     } catch (thrown) {
-      this.#conclude = (reply) => endWithError(reply, this.request.id, thrown);
+      this.#ending = { thrown };
     }
     this.#deliver();
   }
@@ -122,14 +121,20 @@ export class RoundTrip extends Client {
   }
 
   #hold(): Promise<void> {
-    if (this.reply) this.reply.onAbandon = () => this.stop();
+    if (this.reply) this.reply.onAbandon = this.stop.bind(this);
     return new Promise((resolve) => {
       this.#released = resolve;
     });
   }
 
   #deliver(): void {
-    if (this.#conclude) this.#release(this.#conclude);
+    const ending = this.#ending;
+    if (!ending) return;
+    this.#release((reply) =>
+      'result' in ending
+        ? endWithResult(reply, this.request.id, ending.result, this.method.cacheable)
+        : endWithError(reply, this.request.id, ending.thrown),
+    );
   }
 
   #release(answer: (reply: Reply) => void): void {

@@ -3,6 +3,10 @@ import { parseJson } from '../../core/json.js';
 import type { Outcome } from '../../core/outcome.js';
 import { type Result, resultOf } from './jsonrpc.js';
 
+/** Data goes out twice, as text and structured. From this length on, encoding it once is much quicker. */
+const AS_BYTES_FROM_LENGTH = 32 * 1024;
+const [QUOTE, BACKSLASH] = [0x22, 0x5c];
+
 /** A failure is a result too, so that the model can read it and correct itself. */
 export function encodeToolResult(outcome: Outcome): Result {
   const encoded = encodeContent(outcome);
@@ -20,6 +24,10 @@ function encodeContent({ result, native, json }: Outcome): Result {
   }
   // Text goes to the model as it is. Only an object can be structured content in every era.
   if (json.startsWith('"')) return { members: textContent(json) };
+  if (json.length >= AS_BYTES_FROM_LENGTH && json.startsWith('{')) {
+    const bytes = Buffer.from(json);
+    return { members: ['"content":[{"type":"text","text":"', quotedBytes(bytes), '"}],"structuredContent":', bytes] };
+  }
   const content = textContent(JSON.stringify(json));
   return { members: json.startsWith('{') ? `${content},"structuredContent":${json}` : content };
 }
@@ -27,9 +35,21 @@ function encodeContent({ result, native, json }: Outcome): Result {
 /** What an MCP client would get, as an object. */
 export function toToolResult(outcome: Outcome): ToolResult {
   const { members, meta } = encodeToolResult(outcome);
-  return { ...(parseJson(`{${members}}`) as ToolResult), ...(meta && { _meta: meta }) };
+  return { ...(parseJson(`{${[members].flat().join('')}}`) as ToolResult), ...(meta && { _meta: meta }) };
 }
 
 function textContent(quotedText: string): string {
   return `"content":[{"type":"text","text":${quotedText}}]`;
+}
+
+/** JSON holds no control characters, so as a string it needs only two escapes. */
+function quotedBytes(json: Buffer): Buffer {
+  const quoted = Buffer.allocUnsafe(json.length * 2);
+  let end = 0;
+  for (let at = 0; at < json.length; at++) {
+    const byte = json[at] as number;
+    if (byte === QUOTE || byte === BACKSLASH) quoted[end++] = BACKSLASH;
+    quoted[end++] = byte;
+  }
+  return quoted.subarray(0, end);
 }

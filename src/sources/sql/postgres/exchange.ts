@@ -56,11 +56,12 @@ export class Exchange implements Submittable {
     };
     connection.on('parameterDescription', keepTypes).stream.on('data', count);
     this.done = new Promise((resolve, reject) => {
-      this.#settle = (failure) => {
+      const settle = (failure: unknown): void => {
         connection.off('parameterDescription', keepTypes).stream.off('data', count);
         if (failure) reject(failure);
         else resolve();
       };
+      this.#settle = settle;
     });
     client.query(this);
   }

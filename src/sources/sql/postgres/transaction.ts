@@ -75,7 +75,7 @@ export class Transaction {
 
   async #read(messages: Buffer[]): Promise<QueryResult> {
     const exchange = this.#send([...messages, ROLLBACK]);
-    exchange.onFull = () => this.#cancel();
+    exchange.onFull = this.#cancel.bind(this);
     try {
       await exchange.done;
     } catch (thrown) {
