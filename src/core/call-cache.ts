@@ -82,21 +82,25 @@ export class CallCache<T extends object> {
 /** Equal for equal data, in whatever order its keys came. Nothing for what can't be compared, such as a `Map`. */
 export function cacheKey(value: unknown): string | undefined {
   try {
-    return hash('sha256', spell(value), 'base64');
+    return hash('sha256', Buffer.from(spell(value), 'utf16le'), 'base64');
   } catch {
     return undefined;
   }
 }
 
+/** A string's length goes before it, which is quicker than escaping it. */
 function spell(value: unknown): string {
-  if (typeof value === 'string') return JSON.stringify(value);
+  if (typeof value === 'string') return `"${value.length}:${value}`;
   if (typeof value === 'bigint') return `${value}n`;
-  if (value === null || ['number', 'boolean', 'undefined'].includes(typeof value)) return String(value);
+  if (typeof value === 'number' || typeof value === 'boolean' || value == null) return `${value}`;
   if (value instanceof Date) return `@${value.getTime()}`;
-  if (Array.isArray(value)) return `[${Array.from(value, spell).join()}]`;
-  if (![Object.prototype, null].includes(Object.getPrototypeOf(value))) throw new TypeError('Not plain data.');
-  const members = Object.keys(value as object)
-    .sort()
-    .map((key) => `${JSON.stringify(key)}:${spell((value as JsonObject)[key])}`);
-  return `{${members.join()}}`;
+  let members = '';
+  if (Array.isArray(value)) {
+    for (const item of value) members += `${spell(item)},`;
+    return `[${members}]`;
+  }
+  const prototype = Object.getPrototypeOf(value);
+  if (prototype !== Object.prototype && prototype !== null) throw new TypeError('Not plain data.');
+  for (const key of Object.keys(value).sort()) members += `${spell(key)}${spell((value as JsonObject)[key])},`;
+  return `{${members}}`;
 }

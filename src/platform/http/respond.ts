@@ -7,7 +7,7 @@ import { stringifyJson } from '../../core/json.js';
 export type Payload = string | readonly (string | Buffer)[];
 
 /** A long text would be measured once for its header and again when written. As bytes it is measured once. */
-const ENCODE_FROM_LENGTH = 256 * 1024;
+const ENCODE_FROM_LENGTH = 32 * 1024;
 
 export function sendJson(response: ServerResponse, status: number, json: Payload): void {
   if (response.headersSent) return void response.end();

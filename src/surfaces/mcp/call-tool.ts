@@ -8,6 +8,8 @@ import { restoreArgumentNames } from './listed-schemas.js';
 import { readdress } from './readdress.js';
 import { encodeToolResult } from './tool-result.js';
 
+const MAY_HOLD_ADDRESS = /"resource_link"|"ui:\/\//;
+
 export type CallResult = Result & { cannotAsk?: ToolError };
 
 export async function callTool(pipeline: Pipeline, name: string, given: unknown, call: Call): Promise<CallResult> {
@@ -27,7 +29,7 @@ export async function callTool(pipeline: Pipeline, name: string, given: unknown,
   if (relayed) throw relayed;
 
   const { native, json } = outcome;
-  if (native && tool?.original.published && (json.includes('"resource_link"') || json.includes('"ui://'))) {
+  if (native && tool?.original.published && MAY_HOLD_ADDRESS.test(json)) {
     // A source that is still starting may be about to claim one of these addresses.
     await inventory.startup.forList();
     outcome = outcomeOf(readdress(native, inventory.catalogue, tool.source), call.report);
