@@ -1,4 +1,6 @@
-export type { ToolFilter } from './core/catalogue.js';
+export type { Principal } from './core/access/principal.js';
+export type { ToolFilter } from './core/catalogue/catalogue.js';
+export type { ToolStats } from './core/catalogue/stats.js';
 export type { ToolContext } from './core/context.js';
 export {
   type CompletionRequest,
@@ -15,9 +17,7 @@ export {
 export { type ErrorCode, type ErrorInfo, ToolError } from './core/errors.js';
 export type { Hooks } from './core/hooks.js';
 export type { ExecutionResult } from './core/outcome.js';
-export type { Principal } from './core/principal.js';
 export { ToolRegistry } from './core/registry.js';
-export type { ToolStats } from './core/stats.js';
 export { createGateway, type Gateway, type GatewayOptions } from './gateway/gateway.js';
 export { aiChatTool, contextStatsTool } from './gateway/ready-chat.js';
 export {

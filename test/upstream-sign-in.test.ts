@@ -3,7 +3,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import Provider from 'oidc-provider';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { Redactor } from '../src/core/redactor.js';
+import { Redactor } from '../src/core/redaction/redactor.js';
 import { openSqlite } from '../src/platform/store/sqlite.js';
 import { Store } from '../src/platform/store/store.js';
 import { httpTargetFor } from '../src/sources/mcp/http-target.js';

@@ -1,6 +1,6 @@
 import MiniSearch from 'minisearch';
-import { Catalogue } from '../../dist/core/catalogue.js';
-import { Redactor } from '../../dist/core/redactor.js';
+import { Catalogue } from '../../dist/core/catalogue/catalogue.js';
+import { Redactor } from '../../dist/core/redaction/redactor.js';
 import { Searcher } from '../../dist/features/search/ranking/searcher.js';
 import { openSqlite } from '../../dist/platform/store/sqlite.js';
 import { Store } from '../../dist/platform/store/store.js';

@@ -1,4 +1,4 @@
-import { LOCAL, type Principal } from '../core/principal.js';
+import { LOCAL, type Principal } from '../core/access/principal.js';
 import { type CommonOptions, logWarnings, withRuntime } from './project.js';
 import { checkRole } from './roles.js';
 import { printTools } from './tool-table.js';

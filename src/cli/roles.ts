@@ -1,5 +1,5 @@
+import { ADMIN } from '../core/access/policy.js';
 import { didYouMean, quote } from '../core/names.js';
-import { ADMIN } from '../core/policy.js';
 import type { Settings } from '../gateway/settings.js';
 
 /** Refuses a `--role` that the configuration doesn't have. */

@@ -1,4 +1,4 @@
-import type { Tool } from '../core/tool.js';
+import type { Tool } from '../core/catalogue/tool.js';
 import { describeTool } from '../surfaces/rest/handlers.js';
 import { print, printJson } from './process.js';
 import { oneLine } from './text.js';

@@ -1,8 +1,8 @@
 import { hash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
+import { ownerOf } from './access/principal.js';
 import type { Call } from './call.js';
 import type { JsonObject } from './json.js';
-import { ownerOf } from './principal.js';
 
 const MAX_BYTES = 64 * 1024 * 1024;
 const MAX_ENTRY_BYTES = 8 * 1024 * 1024;

@@ -1,15 +1,15 @@
 import { randomUUID } from 'node:crypto';
+import { LOCAL, type Principal } from './access/principal.js';
+import type { Inventory } from './catalogue/inventory.js';
+import { roundMs, type Timings } from './catalogue/stats.js';
 import type { Caller, Question, ToolContext } from './context.js';
 import { Deadline } from './deadline.js';
 import { ToolError } from './errors.js';
-import type { Inventory } from './inventory.js';
 import type { JsonObject } from './json.js';
 import type { Capabilities, LogLevel } from './mcp-types.js';
 import type { ExecutionMetadata } from './outcome.js';
-import { LOCAL, type Principal } from './principal.js';
 import { cannotAsk, claimKey, missingCapability } from './questions.js';
-import type { Redactor } from './redactor.js';
-import { roundMs, type Timings } from './stats.js';
+import type { Redactor } from './redaction/redactor.js';
 import { type TraceContext, traceContextIn } from './trace-context.js';
 import { untilAborted } from './within.js';
 

@@ -1,4 +1,4 @@
-import type { Discovery } from './finder.js';
+import type { Principal } from './access/principal.js';
 import type { JsonObject } from './json.js';
 import type {
   Capabilities,
@@ -9,7 +9,7 @@ import type {
   SampleRequest,
   SampleResult,
 } from './mcp-types.js';
-import type { Principal } from './principal.js';
+import type { Discovery } from './ports/finder.js';
 import type { TraceCarrier } from './trace-context.js';
 
 /** Names a question, for a client that answers ahead of time. By default questions are numbered. */

@@ -1,3 +1,5 @@
+import type { Principal } from './access/principal.js';
+import type { Tool } from './catalogue/tool.js';
 import type { ToolContext } from './context.js';
 import type { ErrorInfo } from './errors.js';
 import type { JsonObject } from './json.js';
@@ -11,9 +13,7 @@ import type {
   ResourceAnnotations,
   ToolAnnotations,
 } from './mcp-types.js';
-import type { Principal } from './principal.js';
-import type { Schema } from './schema.js';
-import type { Tool } from './tool.js';
+import type { Schema } from './schema/schema.js';
 
 export type Awaitable<T> = T | Promise<T>;
 

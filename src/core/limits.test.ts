@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { echoTool, heldTool } from '../../test/support/tools.js';
-import { MemoryLimiter } from './rate-limit.js';
+import { MemoryLimiter } from './access/rate-limit.js';
 import { ToolRegistry } from './registry.js';
 
 beforeEach(() => void vi.useFakeTimers());

@@ -1,8 +1,8 @@
+import { LOCAL, type Principal } from './access/principal.js';
 import { Call } from './call.js';
 import type { Caller, ToolContext } from './context.js';
 import type { Outcome } from './outcome.js';
 import type { Pipeline } from './pipeline.js';
-import { LOCAL, type Principal } from './principal.js';
 import { cannotAsk } from './questions.js';
 
 /** Runs a tool for code in this process, which passes any part of a context in place of a protocol. */

@@ -1,9 +1,9 @@
+import type { Timings } from './catalogue/stats.js';
 import type { HandlerResult, ToolResult, Untyped } from './definitions.js';
 import { type ErrorInfo, ToolError, toToolError } from './errors.js';
 import { isObject, type JsonObject, parseJson, stringifyJson } from './json.js';
 import type { ContentBlock } from './mcp-types.js';
-import type { Redactor } from './redactor.js';
-import type { Timings } from './stats.js';
+import type { Redactor } from './redaction/redactor.js';
 
 export interface ExecutionMetadata extends JsonObject, Partial<Timings> {
   executionId: string;

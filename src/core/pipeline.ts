@@ -1,19 +1,19 @@
-import { isHidden, mayUse } from './access.js';
-import { admit, type Release } from './admission.js';
+import { admit, type Release } from './access/admission.js';
+import type { Principal } from './access/principal.js';
+import { isHidden, mayUse } from './access/rule.js';
 import { andThen } from './and-then.js';
 import type { Call } from './call.js';
+import type { Inventory } from './catalogue/inventory.js';
+import type { Tool } from './catalogue/tool.js';
 import type { Caller } from './context.js';
 import type { Awaitable } from './definitions.js';
 import { ToolError } from './errors.js';
-import type { Run } from './feature.js';
 import { runAfterHooks, runBeforeHooks } from './hooks.js';
-import type { Inventory } from './inventory.js';
 import { checkStructure } from './json.js';
 import { didYouMean, quote } from './names.js';
 import { failureOf, type Outcome, outcomeOf, rewriteJson, withoutSecrets } from './outcome.js';
-import type { Principal } from './principal.js';
-import type { Tool } from './tool.js';
-import { checkInput, checkOutput } from './validation.js';
+import type { Run } from './ports/feature.js';
+import { checkInput, checkOutput } from './schema/validation.js';
 
 type Asker = Pick<Caller, 'principal' | 'scope'>;
 

@@ -1,16 +1,17 @@
 // Resources, prompts and completion: the calls that are not tools, under the same access rule, limits and deadline.
-import { authorize, isHidden, mayUse } from './access.js';
-import { findResource } from './addresses.js';
-import { admit, type Release } from './admission.js';
+
+import { admit, type Release } from './access/admission.js';
+import type { Principal } from './access/principal.js';
+import { authorize, isHidden, mayUse } from './access/rule.js';
 import type { Call } from './call.js';
-import type { Catalogue, Entry } from './catalogue.js';
+import { findResource } from './catalogue/addresses.js';
+import type { Catalogue, Entry } from './catalogue/catalogue.js';
+import type { Inventory } from './catalogue/inventory.js';
 import type { Awaitable, CompletionRequest } from './definitions.js';
 import { type ErrorInfo, ToolError, toToolError } from './errors.js';
-import type { CallRecord } from './feature.js';
-import type { Inventory } from './inventory.js';
 import type { Completion, GetPromptResult, ReadResourceResult } from './mcp-types.js';
 import { didYouMean, quote } from './names.js';
-import type { Principal } from './principal.js';
+import type { CallRecord } from './ports/feature.js';
 
 /** MCP's limit for one answer. */
 const MAX_COMPLETIONS = 100;

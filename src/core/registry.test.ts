@@ -1,8 +1,8 @@
 import { describe, expect, test, vi } from 'vitest';
 import { z } from 'zod';
 import { echoTool } from '../../test/support/tools.js';
+import { ANONYMOUS } from './access/principal.js';
 import { ToolError } from './errors.js';
-import { ANONYMOUS } from './principal.js';
 import { ToolRegistry } from './registry.js';
 
 const registryOf = (...tools) => new ToolRegistry().register(...tools);

@@ -1,13 +1,13 @@
-import type { ToolFilter } from './catalogue.js';
+import { LOCAL } from './access/principal.js';
+import type { ToolFilter } from './catalogue/catalogue.js';
+import { Inventory } from './catalogue/inventory.js';
+import { statsByName, type ToolStats } from './catalogue/stats.js';
 import type { ToolContext } from './context.js';
 import type { Definition, UnifiedToolDefinition, Untyped } from './definitions.js';
 import type { Hooks } from './hooks.js';
-import { Inventory } from './inventory.js';
 import { callInProcess } from './local-caller.js';
 import type { ExecutionResult } from './outcome.js';
 import { Pipeline } from './pipeline.js';
-import { LOCAL } from './principal.js';
-import { statsByName, type ToolStats } from './stats.js';
 
 /** Holds tools, resources and prompts, and runs tools for code in this process. */
 export class ToolRegistry {

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { makeProject } from '../../test/support/cli.js';
-import { Redactor } from '../core/redactor.js';
+import { Redactor } from '../core/redaction/redactor.js';
 import { ConfigError, readConfigDocument } from '../platform/config/document.js';
 import { resolveReferences } from '../platform/config/references.js';
 import { literal } from '../sources/mcp/client-files/variables.js';

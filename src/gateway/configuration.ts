@@ -1,6 +1,6 @@
 import { isObject } from '../core/json.js';
-import type { Logger } from '../core/logger.js';
-import { namesCredential, type Redactor } from '../core/redactor.js';
+import type { Logger } from '../core/ports/logger.js';
+import { namesCredential, type Redactor } from '../core/redaction/redactor.js';
 import { checkConfig } from '../platform/config/check.js';
 import type { ConfigDocument, KeyPath, Problem } from '../platform/config/document.js';
 import type { SecretReference } from '../platform/config/references.js';

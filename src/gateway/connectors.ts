@@ -1,8 +1,8 @@
+import type { Principal } from '../core/access/principal.js';
+import type { Inventory } from '../core/catalogue/inventory.js';
 import type { UnifiedToolDefinition } from '../core/definitions.js';
 import { messageOf, ToolError } from '../core/errors.js';
-import type { Inventory } from '../core/inventory.js';
 import { didYouMean } from '../core/names.js';
-import type { Principal } from '../core/principal.js';
 import { PersonalCredentials } from '../platform/secrets/personal.js';
 import { openVault, type Vault } from '../platform/secrets/vault.js';
 import { BaseConnector } from '../sources/connector/base-connector.js';

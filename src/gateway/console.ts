@@ -1,8 +1,9 @@
 // The console's routes, joined to the runtime and to what REST already answers.
+
+import { LOCAL } from '../core/access/principal.js';
 import { ToolError, toToolError } from '../core/errors.js';
 import { isObject, parseJson, stringifyJson } from '../core/json.js';
 import { quote } from '../core/names.js';
-import { LOCAL } from '../core/principal.js';
 import { readBody } from '../platform/http/body.js';
 import { sendJson } from '../platform/http/respond.js';
 import { type Exchange, gatewayUrlOf, queryOf, type Route } from '../platform/http/route.js';

@@ -1,6 +1,6 @@
+import { LOCAL } from '../core/access/principal.js';
 import { messageOf } from '../core/errors.js';
-import { LOCAL } from '../core/principal.js';
-import type { Source } from '../core/source.js';
+import type { Source } from '../core/ports/source.js';
 import { failWith, within } from '../core/within.js';
 import { ConnectorHub } from './connectors.js';
 import type { Runtime } from './runtime.js';

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '../core/errors.js';
-import type { Logger } from '../core/logger.js';
-import type { Redactor } from '../core/redactor.js';
+import type { Logger } from '../core/ports/logger.js';
+import type { Redactor } from '../core/redaction/redactor.js';
 import { within } from '../core/within.js';
 import { checkConfig } from '../platform/config/check.js';
 import type { ConfigDocument } from '../platform/config/document.js';

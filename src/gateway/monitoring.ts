@@ -1,9 +1,9 @@
-import { mayUse } from '../core/access.js';
-import type { Feature } from '../core/feature.js';
-import type { Inventory, Offer } from '../core/inventory.js';
-import type { Logger } from '../core/logger.js';
-import { ADMIN } from '../core/policy.js';
-import { LOCAL, type Principal } from '../core/principal.js';
+import { ADMIN } from '../core/access/policy.js';
+import { LOCAL, type Principal } from '../core/access/principal.js';
+import { mayUse } from '../core/access/rule.js';
+import type { Inventory, Offer } from '../core/catalogue/inventory.js';
+import type { Feature } from '../core/ports/feature.js';
+import type { Logger } from '../core/ports/logger.js';
 import { AuditLog } from '../features/audit/audit-log.js';
 import { type AuditSettings, DEFAULT_AUDIT_SETTINGS } from '../features/audit/settings.js';
 import { type CallLabels, CallMetrics } from '../features/metrics/call-metrics.js';

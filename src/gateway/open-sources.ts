@@ -1,7 +1,7 @@
 import { sep } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '../core/errors.js';
-import type { Source } from '../core/source.js';
+import type { Source } from '../core/ports/source.js';
 import { withoutSecrets } from '../platform/config/references.js';
 
 /** A configured source that is not open yet. */

@@ -1,8 +1,8 @@
 // The chat tools that the package exports, set up from the environment.
 import { Call } from '../core/call.js';
+import type { Inventory } from '../core/catalogue/inventory.js';
 import type { ToolContext } from '../core/context.js';
 import type { UnifiedToolDefinition } from '../core/definitions.js';
-import type { Inventory } from '../core/inventory.js';
 import type { Chat } from '../sources/chat/chat.js';
 import { settingsFromEnvironment } from '../sources/chat/environment.js';
 import { loadChat, registerKeys } from '../sources/chat/source.js';

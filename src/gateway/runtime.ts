@@ -1,9 +1,9 @@
+import { Policy } from '../core/access/policy.js';
+import { compileOverrides } from '../core/catalogue/overrides.js';
 import { messageOf } from '../core/errors.js';
-import type { Logger } from '../core/logger.js';
-import { compileOverrides } from '../core/overrides.js';
-import { Policy } from '../core/policy.js';
+import type { Logger } from '../core/ports/logger.js';
+import type { Source, SourceHost } from '../core/ports/source.js';
 import type { ToolRegistry } from '../core/registry.js';
-import type { Source, SourceHost } from '../core/source.js';
 import { cacheFeature } from '../features/cache/cache.js';
 import { confirmFeature } from '../features/confirm/confirm.js';
 import { Activity } from '../platform/activity.js';

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Finder, SearchMode } from '../core/finder.js';
-import type { Logger } from '../core/logger.js';
 import type { Pipeline } from '../core/pipeline.js';
+import type { Finder, SearchMode } from '../core/ports/finder.js';
+import type { Logger } from '../core/ports/logger.js';
 import { Searcher } from '../features/search/ranking/searcher.js';
 import { sketchOf } from '../features/search/sketch.js';
 import { searchTools } from '../features/search/tools.js';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { isPattern } from '../core/overrides.js';
+import { isPattern } from '../core/catalogue/overrides.js';
 import { auditSettings } from '../features/audit/settings.js';
 import { cacheSetting } from '../features/cache/settings.js';
 import { resultSettings } from '../features/results/settings.js';

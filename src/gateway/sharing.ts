@@ -1,8 +1,8 @@
 // What replicas have in common through Redis. Loaded only when `redis` is set.
 import { hash } from 'node:crypto';
+import type { Limiter } from '../core/access/rate-limit.js';
 import type { SharedCache } from '../core/call-cache.js';
-import type { Logger } from '../core/logger.js';
-import type { Limiter } from '../core/rate-limit.js';
+import type { Logger } from '../core/ports/logger.js';
 import { redisCache } from '../platform/replicas/cache.js';
 import { Forwarder } from '../platform/replicas/forwarder.js';
 import { RedisLimiter } from '../platform/replicas/limiter.js';

@@ -1,7 +1,7 @@
-import { OWN_SOURCE } from '../core/catalogue.js';
+import { OWN_SOURCE } from '../core/catalogue/catalogue.js';
+import type { Inventory } from '../core/catalogue/inventory.js';
 import type { Definition } from '../core/definitions.js';
-import type { Inventory } from '../core/inventory.js';
-import type { OpenSource, SourceHost } from '../core/source.js';
+import type { OpenSource, SourceHost } from '../core/ports/source.js';
 import type { Store } from '../platform/store/store.js';
 import { openChat } from '../sources/chat/source.js';
 import { connectorsAmong } from '../sources/connector/tools.js';

@@ -1,4 +1,4 @@
-import type { Inventory } from '../core/inventory.js';
+import type { Inventory } from '../core/catalogue/inventory.js';
 import type { Store } from '../platform/store/store.js';
 import { ConnectorHub } from './connectors.js';
 import { settingsSchema } from './settings.js';

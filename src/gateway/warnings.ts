@@ -1,8 +1,8 @@
+import { ADMIN } from '../core/access/policy.js';
+import { LOCAL } from '../core/access/principal.js';
+import { compileOverrides } from '../core/catalogue/overrides.js';
+import type { Tool } from '../core/catalogue/tool.js';
 import { didYouMean } from '../core/names.js';
-import { compileOverrides } from '../core/overrides.js';
-import { ADMIN } from '../core/policy.js';
-import { LOCAL } from '../core/principal.js';
-import type { Tool } from '../core/tool.js';
 import { ConnectorHub } from './connectors.js';
 import type { Runtime } from './runtime.js';
 import type { Settings } from './settings.js';

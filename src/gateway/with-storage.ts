@@ -1,4 +1,4 @@
-import { Redactor } from '../core/redactor.js';
+import { Redactor } from '../core/redaction/redactor.js';
 import type { ConfigDocument } from '../platform/config/document.js';
 import { createLogger } from '../platform/log.js';
 import type { Configuration } from './configuration.js';

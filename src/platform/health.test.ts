@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { ToolError } from '../core/errors.js';
-import { Redactor } from '../core/redactor.js';
+import { Redactor } from '../core/redaction/redactor.js';
 import { Health } from './health.js';
 
 test('checks after a failed call, then less and less often, and not at all while it works or once closed', async () => {

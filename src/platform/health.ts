@@ -1,5 +1,5 @@
 import { messageOf, ToolError } from '../core/errors.js';
-import type { SourceHost } from '../core/source.js';
+import type { SourceHost } from '../core/ports/source.js';
 
 const FIRST_RETRY_MS = 1000;
 const LONGEST_RETRY_MS = 60_000;

@@ -1,7 +1,7 @@
 import type pino from 'pino';
 import { messageOf } from '../core/errors.js';
-import type { Logger } from '../core/logger.js';
-import type { Redactor } from '../core/redactor.js';
+import type { Logger } from '../core/ports/logger.js';
+import type { Redactor } from '../core/redaction/redactor.js';
 import { requirePackage } from '../core/require-package.js';
 
 /** Writes to stderr: JSON lines for a collector, sentences on a terminal. */

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { ParkingLot } from '../../src/surfaces/mcp/parking.js';
+import { ParkingLot } from '../../src/surfaces/mcp/modern/parking.js';
 import { post, rpc, startGateway } from '../support/gateway.js';
 import { echo, MODERN, modernRequest, openSession, openStream, send } from '../support/mcp-wire.js';
 

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { buffer } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
-import { Redactor } from '../../src/core/redactor.js';
+import { Redactor } from '../../src/core/redaction/redactor.js';
 import { ToolRegistry } from '../../src/core/registry.js';
 import { openOpenApi } from '../../src/sources/openapi/source.js';
 import { makeProject } from './cli.js';

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { buffer } from 'node:stream/consumers';
 import { onTestFinished, vi } from 'vitest';
-import { Redactor } from '../../src/core/redactor.js';
+import { Redactor } from '../../src/core/redaction/redactor.js';
 import { ServiceClient } from '../../src/platform/http-client/client.js';
 
 export const KEY = 'sk-live/4f9c+2b7e81d0a6';

@@ -1,4 +1,4 @@
-import { Catalogue } from '../../src/core/catalogue.js';
+import { Catalogue } from '../../src/core/catalogue/catalogue.js';
 
 /** A tool that gives its input back, unless `fields` says otherwise. */
 export function echoTool(name, fields = {}) {

@@ -1,9 +1,9 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { ANONYMOUS } from '../../core/access/principal.js';
 import { messageOf } from '../../core/errors.js';
-import type { CallRecord, Feature } from '../../core/feature.js';
-import type { Logger } from '../../core/logger.js';
-import { ANONYMOUS } from '../../core/principal.js';
-import type { Redactor } from '../../core/redactor.js';
+import type { CallRecord, Feature } from '../../core/ports/feature.js';
+import type { Logger } from '../../core/ports/logger.js';
+import type { Redactor } from '../../core/redaction/redactor.js';
 import type { Refusal } from '../../platform/http/router.js';
 import type { Store } from '../../platform/store/store.js';
 import { type AuditEntry, entryOf } from './entry.js';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Redactor } from '../../core/redactor.js';
+import { Redactor } from '../../core/redaction/redactor.js';
 import { entryOf } from './entry.js';
 
 const call = { principal: { id: 'ada', via: 'key' }, report: { duration: 1 } };

@@ -1,7 +1,7 @@
-import { type CallRecord, outcomeCode } from '../../core/feature.js';
+import type { Timings } from '../../core/catalogue/stats.js';
 import { isObject, parseJson, stringifyJson } from '../../core/json.js';
-import { MASK, namesCredential, type Redactor } from '../../core/redactor.js';
-import type { Timings } from '../../core/stats.js';
+import { type CallRecord, outcomeCode } from '../../core/ports/feature.js';
+import { MASK, namesCredential, type Redactor } from '../../core/redaction/redactor.js';
 
 const MAX_NAME_LENGTH = 256;
 const MAX_ARGUMENTS_LENGTH = 16 * 1024;

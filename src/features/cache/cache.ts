@@ -1,11 +1,11 @@
 import { hash, randomUUID } from 'node:crypto';
 import { CallCache, type SharedCache } from '../../core/call-cache.js';
-import type { Feature } from '../../core/feature.js';
+import { isPattern, type OverrideRule } from '../../core/catalogue/overrides.js';
+import type { Tool } from '../../core/catalogue/tool.js';
 import { stringifyJson } from '../../core/json.js';
 import { copyOutcome, type Outcome, type OutcomeShape, withoutSecrets } from '../../core/outcome.js';
-import { isPattern, type OverrideRule } from '../../core/overrides.js';
-import type { Redactor } from '../../core/redactor.js';
-import type { Tool } from '../../core/tool.js';
+import type { Feature } from '../../core/ports/feature.js';
+import type { Redactor } from '../../core/redaction/redactor.js';
 
 export function cacheFeature(rules: readonly OverrideRule[], redactor: Redactor, shared?: SharedCache): Feature {
   // Only the JSON is kept, so no caller or hook can edit what the next one gets.

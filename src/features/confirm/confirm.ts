@@ -1,6 +1,6 @@
 import { ToolError } from '../../core/errors.js';
-import type { Feature } from '../../core/feature.js';
 import { type JsonObject, stringifyJson } from '../../core/json.js';
+import type { Feature } from '../../core/ports/feature.js';
 
 const MAX_SHOWN_LENGTH = 4000;
 

@@ -1,5 +1,5 @@
 import { ERROR_STATUS } from '../../core/errors.js';
-import { type CallRecord, type Feature, outcomeCode } from '../../core/feature.js';
+import { type CallRecord, type Feature, outcomeCode } from '../../core/ports/feature.js';
 import { family, histogram } from './exposition.js';
 
 const BUCKETS_MS = [1, 5, 25, 100, 250, 1000, 2500, 10_000, 60_000, Infinity];

@@ -1,6 +1,6 @@
 import type { ToolResult } from '../../core/definitions.js';
-import type { Download, Link } from '../../core/download.js';
-import { STORED_RESULT } from '../../core/shelf.js';
+import type { Download, Link } from '../../core/ports/download.js';
+import { STORED_RESULT } from '../../core/ports/shelf.js';
 import type { Payload } from './payload.js';
 import type { StoredResult } from './repository.js';
 import { cut, shapeOf } from './shape.js';

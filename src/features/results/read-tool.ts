@@ -1,9 +1,9 @@
 import { buffer } from 'node:stream/consumers';
 import { z } from 'zod';
+import { ownerOf } from '../../core/access/principal.js';
 import type { Call } from '../../core/call.js';
 import { defineTool, type UnifiedToolDefinition } from '../../core/definitions.js';
-import type { Link } from '../../core/download.js';
-import { ownerOf } from '../../core/principal.js';
+import type { Link } from '../../core/ports/download.js';
 import type { ResultRepository, StoredResult } from './repository.js';
 import { searchInThread } from './search.js';
 

@@ -1,10 +1,10 @@
+import { ownerOf, type Principal } from '../../core/access/principal.js';
 import type { Call } from '../../core/call.js';
 import type { ToolResult, UnifiedToolDefinition } from '../../core/definitions.js';
-import type { Download, Link } from '../../core/download.js';
 import { ToolError, toToolError } from '../../core/errors.js';
 import type { Outcome } from '../../core/outcome.js';
-import { ownerOf, type Principal } from '../../core/principal.js';
-import type { Shelf } from '../../core/shelf.js';
+import type { Download, Link } from '../../core/ports/download.js';
+import type { Shelf } from '../../core/ports/shelf.js';
 import type { Links } from '../../platform/links/links.js';
 import type { Store } from '../../platform/store/store.js';
 import { noticeOf } from './notice.js';

@@ -1,7 +1,7 @@
+import type { Tool } from '../../core/catalogue/tool.js';
 import { type JsonObject, stringifyJson } from '../../core/json.js';
-import type { JsonSchema } from '../../core/json-schema.js';
-import { editSchema } from '../../core/json-schema-tree.js';
-import type { Tool } from '../../core/tool.js';
+import type { JsonSchema } from '../../core/schema/json-schema.js';
+import { editSchema } from '../../core/schema/json-schema-tree.js';
 
 const DESCRIPTION_LENGTH = 400;
 const SCHEMA_LENGTH = 2000;

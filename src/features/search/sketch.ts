@@ -1,6 +1,6 @@
-import type { Catalogue } from '../../core/catalogue.js';
-import type { Principal } from '../../core/principal.js';
-import type { Tool } from '../../core/tool.js';
+import type { Principal } from '../../core/access/principal.js';
+import type { Catalogue } from '../../core/catalogue/catalogue.js';
+import type { Tool } from '../../core/catalogue/tool.js';
 import { spaced } from './ranking/terms.js';
 
 /** About 550 tokens, which every conversation pays. */

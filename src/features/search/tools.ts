@@ -1,13 +1,13 @@
 import { z } from 'zod';
-import { mayUse } from '../../core/access.js';
-import { OWN_SOURCE } from '../../core/catalogue.js';
+import { mayUse } from '../../core/access/rule.js';
+import { OWN_SOURCE } from '../../core/catalogue/catalogue.js';
+import type { Tool } from '../../core/catalogue/tool.js';
 import { defineTool, type UnifiedToolDefinition } from '../../core/definitions.js';
 import { ToolError } from '../../core/errors.js';
-import type { Finder } from '../../core/finder.js';
 import { isObject, parseJson } from '../../core/json.js';
 import { quote } from '../../core/names.js';
 import type { Pipeline } from '../../core/pipeline.js';
-import type { Tool } from '../../core/tool.js';
+import type { Finder } from '../../core/ports/finder.js';
 import { compactTool } from './compact.js';
 
 const searchInput = z.object({

@@ -1,6 +1,6 @@
 import type { Context, Span } from '@opentelemetry/api';
 import type { Call } from '../../core/call.js';
-import { type CallRecord, type Feature, outcomeCode } from '../../core/feature.js';
+import { type CallRecord, type Feature, outcomeCode } from '../../core/ports/feature.js';
 import { requirePackage } from '../../core/require-package.js';
 import { traceContextIn } from '../../core/trace-context.js';
 import { VERSION } from '../../platform/version.js';

@@ -1,11 +1,11 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { isDeepStrictEqual } from 'node:util';
 import { LRUCache } from 'lru-cache';
+import { ANONYMOUS, type Principal } from '../../core/access/principal.js';
 import { andThen } from '../../core/and-then.js';
 import type { Awaitable } from '../../core/definitions.js';
 import { messageOf, ToolError } from '../../core/errors.js';
-import type { Logger } from '../../core/logger.js';
-import { ANONYMOUS, type Principal } from '../../core/principal.js';
+import type { Logger } from '../../core/ports/logger.js';
 import type { Store } from '../store/store.js';
 import { digestOf, type Key, KeyRing, keyHolder } from './key-ring.js';
 import { Mirror } from './mirror.js';

@@ -1,7 +1,8 @@
 // What a verified token says about its holder.
+
+import type { Principal } from '../../core/access/principal.js';
 import { ToolError } from '../../core/errors.js';
 import { quote } from '../../core/names.js';
-import type { Principal } from '../../core/principal.js';
 import type { OidcSettings } from './settings.js';
 
 type Claims = Readonly<Record<string, unknown>>;

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import type { Principal } from '../../core/principal.js';
+import type { Principal } from '../../core/access/principal.js';
 
 /** An API key, as the gateway remembers it. */
 export interface Key {

@@ -1,7 +1,7 @@
 import type { ServerResponse } from 'node:http';
 import { isDeepStrictEqual } from 'node:util';
+import type { Principal } from '../../core/access/principal.js';
 import type { Awaitable } from '../../core/definitions.js';
-import type { Principal } from '../../core/principal.js';
 import { whenClosed } from '../http/respond.js';
 import { Slots } from '../slots.js';
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { ADMIN } from '../../core/policy.js';
+import { ADMIN } from '../../core/access/policy.js';
 import { section } from '../config/fields.js';
 
 const names = z.array(z.string().min(1)).optional();

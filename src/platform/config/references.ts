@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { messageOf } from '../../core/errors.js';
 import { isObject } from '../../core/json.js';
-import { Redactor } from '../../core/redactor.js';
+import { Redactor } from '../../core/redaction/redactor.js';
 import { blankFor, CALLER_ID } from './blanks.js';
 import { type KeyPath, type Problem, readText } from './document.js';
 

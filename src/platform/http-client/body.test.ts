@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Redactor } from '../../core/redactor.js';
+import { Redactor } from '../../core/redaction/redactor.js';
 import { decodeBody } from './body.js';
 import { refusal } from './errors.js';
 

@@ -1,8 +1,8 @@
 import { brotliCompressSync, deflateRawSync, deflateSync, gzipSync } from 'node:zlib';
 import { describe, expect, test, vi } from 'vitest';
 import { clientFor, failureOf, GET, KEY, startService } from '../../../test/support/service-client.js';
+import { LOCAL } from '../../core/access/principal.js';
 import { Call } from '../../core/call.js';
-import { LOCAL } from '../../core/principal.js';
 
 const JSON_TYPE = { 'content-type': 'application/json' };
 

@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
+import { ownerOf } from '../../core/access/principal.js';
 import type { Call } from '../../core/call.js';
-import { ownerOf } from '../../core/principal.js';
 import { registerSecrets } from './credentials.js';
 import { ServiceError } from './errors.js';
 import { type EncodedRequest, encodeForm, hasForm } from './form.js';

@@ -1,5 +1,5 @@
 import { unescape as percentDecode } from 'node:querystring';
-import { namesCredential, type Redactor } from '../../core/redactor.js';
+import { namesCredential, type Redactor } from '../../core/redaction/redactor.js';
 import type { ServiceSettings } from './settings.js';
 
 export function basicPair(username: string, password: string): string {

@@ -1,5 +1,5 @@
+import { CATALOGUE } from '../../core/access/caller-id.js';
 import { Call } from '../../core/call.js';
-import { CATALOGUE } from '../../core/caller-id.js';
 import { ServiceClient } from './client.js';
 import { ServiceError } from './errors.js';
 import type { Service, ServiceRequest } from './types.js';

@@ -1,4 +1,4 @@
-import { namesCredential } from '../../core/redactor.js';
+import { namesCredential } from '../../core/redaction/redactor.js';
 import { isPersonal } from '../config/blanks.js';
 import { VERSION } from '../version.js';
 import { credentialHeader } from './credentials.js';

@@ -1,6 +1,6 @@
+import type { Principal } from '../../core/access/principal.js';
 import type { Awaitable } from '../../core/definitions.js';
-import type { Principal } from '../../core/principal.js';
-import type { Redactor } from '../../core/redactor.js';
+import type { Redactor } from '../../core/redaction/redactor.js';
 import type { ServiceSettings } from './settings.js';
 
 /** A service as its source knows it. */

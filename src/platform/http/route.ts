@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { Principal } from '../../core/access/principal.js';
 import type { Awaitable } from '../../core/definitions.js';
 import type { ToolError } from '../../core/errors.js';
-import type { Principal } from '../../core/principal.js';
 
 /** One request, in Node's own terms, so that a route runs in the gateway and in Express alike. */
 export interface Exchange {

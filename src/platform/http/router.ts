@@ -1,9 +1,9 @@
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
+import { ANONYMOUS, type Principal } from '../../core/access/principal.js';
 import type { Awaitable } from '../../core/definitions.js';
 import { ToolError } from '../../core/errors.js';
-import type { Logger } from '../../core/logger.js';
 import { quote } from '../../core/names.js';
-import { ANONYMOUS, type Principal } from '../../core/principal.js';
+import type { Logger } from '../../core/ports/logger.js';
 import { requirePackage } from '../../core/require-package.js';
 import type { Activity } from '../activity.js';
 import { METADATA_PATH } from '../auth/discovery.js';

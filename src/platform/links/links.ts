@@ -1,9 +1,9 @@
 import { createHmac, timingSafeEqual } from 'node:crypto';
 import { pathToFileURL } from 'node:url';
+import type { Principal } from '../../core/access/principal.js';
 import type { Call } from '../../core/call.js';
-import type { Download, Link } from '../../core/download.js';
 import { ToolError } from '../../core/errors.js';
-import type { Principal } from '../../core/principal.js';
+import type { Download, Link } from '../../core/ports/download.js';
 import type { Authenticator } from '../auth/authenticator.js';
 import type { Key } from '../auth/key-ring.js';
 import { shellQuote } from '../shell.js';

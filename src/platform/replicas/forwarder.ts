@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type RequestListener, request as sendRequest } from 'node:http';
 import { finished, pipeline } from 'node:stream/promises';
+import { ownerOf, type Principal } from '../../core/access/principal.js';
 import { ToolError } from '../../core/errors.js';
-import { ownerOf, type Principal } from '../../core/principal.js';
 import { readBody } from '../http/body.js';
 import { cutOffIfUnread } from '../http/connection.js';
 import { whenClosed } from '../http/respond.js';

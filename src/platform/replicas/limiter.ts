@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { type Limiter, rateLimited, tooManyAtOnce, WINDOW_MS } from '../../core/rate-limit.js';
+import { type Limiter, rateLimited, tooManyAtOnce, WINDOW_MS } from '../../core/access/rate-limit.js';
 import type { RedisLink } from './redis.js';
 
 /** A slot that is not renewed for this long died with its replica. */

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { Redis } from 'ioredis';
 import { ToolError } from '../../core/errors.js';
-import type { Logger } from '../../core/logger.js';
+import type { Logger } from '../../core/ports/logger.js';
 
 const WAIT_MS = 2000;
 export const RECONNECT_MS = 250;

@@ -1,6 +1,6 @@
 import { messageOf } from '../../core/errors.js';
 import { isObject, type JsonObject } from '../../core/json.js';
-import type { Redactor } from '../../core/redactor.js';
+import type { Redactor } from '../../core/redaction/redactor.js';
 import { readText } from '../config/document.js';
 import { createDispatcher } from '../http-client/dispatcher.js';
 import { reasonOf, VaultApi, type VaultReply } from './api.js';

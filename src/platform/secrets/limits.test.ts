@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { startService } from '../../../test/support/service-client.js';
-import { Redactor } from '../../core/redactor.js';
+import { Redactor } from '../../core/redaction/redactor.js';
 import { openVault } from './vault.js';
 
 const MOUNT = { request_id: '', data: { path: 'kv/', type: 'kv' } };

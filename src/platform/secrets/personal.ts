@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
-import { CATALOGUE, callerId } from '../../core/caller-id.js';
+import { CATALOGUE, callerId } from '../../core/access/caller-id.js';
+import type { Principal } from '../../core/access/principal.js';
 import { messageOf, ToolError } from '../../core/errors.js';
-import type { Principal } from '../../core/principal.js';
-import type { Redactor } from '../../core/redactor.js';
-import type { CallerCredentials } from '../../core/source.js';
+import type { CallerCredentials } from '../../core/ports/source.js';
+import type { Redactor } from '../../core/redaction/redactor.js';
 import { type Fillable, fillBlanks } from '../config/blanks.js';
 import type { SecretReference } from '../config/references.js';
 import { headerSecrets } from '../http-client/credentials.js';

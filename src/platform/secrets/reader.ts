@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '../../core/errors.js';
-import type { Logger } from '../../core/logger.js';
-import { namesCredential, type Redactor } from '../../core/redactor.js';
+import type { Logger } from '../../core/ports/logger.js';
+import { namesCredential, type Redactor } from '../../core/redaction/redactor.js';
 import type { KeyValueStore, Verdict } from './kv.js';
 import type { VaultSettings } from './settings.js';
 

@@ -1,4 +1,4 @@
-import type { Redactor } from '../../core/redactor.js';
+import type { Redactor } from '../../core/redaction/redactor.js';
 import { reasonOf, type VaultApi, type VaultReply } from './api.js';
 import type { AppRole } from './settings.js';
 

@@ -9,7 +9,7 @@ import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { makeProject } from '../../../test/support/cli.js';
 import { requireProgram } from '../../../test/support/programs.js';
 import { startVault } from '../../../test/support/vault.js';
-import { Redactor } from '../../core/redactor.js';
+import { Redactor } from '../../core/redaction/redactor.js';
 import { openVault } from './vault.js';
 
 afterEach(() => vi.unstubAllEnvs());

@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { fetch } from 'undici';
+import { ownerOf } from '../../core/access/principal.js';
 import type { ToolContext } from '../../core/context.js';
 import { ToolError } from '../../core/errors.js';
-import type { Logger } from '../../core/logger.js';
 import { quote } from '../../core/names.js';
-import { ownerOf } from '../../core/principal.js';
-import type { Redactor } from '../../core/redactor.js';
+import type { Logger } from '../../core/ports/logger.js';
+import type { Redactor } from '../../core/redaction/redactor.js';
 import { createDispatcher } from '../../platform/http-client/dispatcher.js';
 import type { Database, Store } from '../../platform/store/store.js';
 import type { Draft } from './budget.js';

@@ -1,5 +1,5 @@
 import { messageOf } from '../../core/errors.js';
-import type { Redactor } from '../../core/redactor.js';
+import type { Redactor } from '../../core/redaction/redactor.js';
 import { probeService } from '../../platform/http-client/probe.js';
 import type { ServiceSettings } from '../../platform/http-client/settings.js';
 import { baseUrlOf, type ChatSettings, type ModelSettings } from './settings.js';

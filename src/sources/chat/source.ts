@@ -1,5 +1,5 @@
-import type { Redactor } from '../../core/redactor.js';
-import type { OpenSource } from '../../core/source.js';
+import type { OpenSource } from '../../core/ports/source.js';
+import type { Redactor } from '../../core/redaction/redactor.js';
 import type { Store } from '../../platform/store/store.js';
 import type { Chat, ChatHost } from './chat.js';
 import type { ChatSettings } from './settings.js';

@@ -1,5 +1,5 @@
 import { ToolError } from '../../core/errors.js';
-import type { Logger } from '../../core/logger.js';
+import type { Logger } from '../../core/ports/logger.js';
 import { type Draft, fit, type Prompt } from './budget.js';
 import type { Conversation } from './conversations.js';
 import { firstToAnswer } from './failover.js';

@@ -1,6 +1,6 @@
 import type { ToolContext } from '../../core/context.js';
 import type { Awaitable, HandlerResult, UnifiedToolDefinition } from '../../core/definitions.js';
-import type { JsonSchema } from '../../core/json-schema.js';
+import type { JsonSchema } from '../../core/schema/json-schema.js';
 import { Connection } from './connection.js';
 import { ConnectorHttpClient } from './http-client.js';
 import type { ConnectorConfig } from './settings.js';

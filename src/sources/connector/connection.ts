@@ -1,10 +1,10 @@
+import type { Principal } from '../../core/access/principal.js';
 import type { Call } from '../../core/call.js';
 import type { Awaitable } from '../../core/definitions.js';
 import { messageOf, ToolError } from '../../core/errors.js';
 import type { JsonObject } from '../../core/json.js';
-import type { Principal } from '../../core/principal.js';
-import { namesCredential, Redactor } from '../../core/redactor.js';
-import type { CallerCredentials } from '../../core/source.js';
+import type { CallerCredentials } from '../../core/ports/source.js';
+import { namesCredential, Redactor } from '../../core/redaction/redactor.js';
 import { isPersonal } from '../../platform/config/blanks.js';
 import { registerSecrets } from '../../platform/http-client/credentials.js';
 import type { ServiceSettings } from '../../platform/http-client/settings.js';

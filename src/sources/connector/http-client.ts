@@ -1,9 +1,9 @@
+import { LOCAL } from '../../core/access/principal.js';
 import { Call } from '../../core/call.js';
 import { CallCache } from '../../core/call-cache.js';
 import type { Untyped } from '../../core/definitions.js';
 import { ToolError } from '../../core/errors.js';
 import { stringifyJson } from '../../core/json.js';
-import { LOCAL } from '../../core/principal.js';
 import { decodeBody } from '../../platform/http-client/body.js';
 import { ServiceClient } from '../../platform/http-client/client.js';
 import { ServiceError } from '../../platform/http-client/errors.js';

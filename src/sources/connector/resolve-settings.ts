@@ -1,6 +1,6 @@
 import { ToolError } from '../../core/errors.js';
 import type { JsonObject } from '../../core/json.js';
-import { valueOrThrow } from '../../core/schema.js';
+import { valueOrThrow } from '../../core/schema/schema.js';
 import type { ServiceSettings } from '../../platform/http-client/settings.js';
 import { type ConnectorConfig, connectorSettings, type Timeout } from './settings.js';
 

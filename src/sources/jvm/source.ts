@@ -1,5 +1,5 @@
-import type { SourceDownload } from '../../core/download.js';
-import type { OpenSource } from '../../core/source.js';
+import type { SourceDownload } from '../../core/ports/download.js';
+import type { OpenSource } from '../../core/ports/source.js';
 import { Health } from '../../platform/health.js';
 import type { JvmSettings } from './settings.js';
 import { ApplicationThread, type Ask } from './thread.js';

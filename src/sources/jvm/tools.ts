@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import type { Call } from '../../core/call.js';
 import { type Definition, defineTool, type ToolResult } from '../../core/definitions.js';
-import type { SourceDownload } from '../../core/download.js';
 import { quote } from '../../core/names.js';
-import type { SourceHost } from '../../core/source.js';
+import type { SourceDownload } from '../../core/ports/download.js';
+import type { SourceHost } from '../../core/ports/source.js';
 import type { Schemas } from './application.js';
 import type { Ask } from './thread.js';
 

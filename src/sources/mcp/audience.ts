@@ -1,9 +1,9 @@
+import { ownerOf } from '../../core/access/principal.js';
 import type { Call } from '../../core/call.js';
 import { messageOf } from '../../core/errors.js';
 import type { JsonObject } from '../../core/json.js';
-import type { Logger } from '../../core/logger.js';
 import type { LogLevel } from '../../core/mcp-types.js';
-import { ownerOf } from '../../core/principal.js';
+import type { Logger } from '../../core/ports/logger.js';
 import { INTERNAL_ERROR, METHOD_NOT_FOUND } from '../../platform/mcp-protocol.js';
 import type { InFlight } from './in-flight.js';
 import { ask, QUESTION_KINDS } from './questions.js';

@@ -9,9 +9,9 @@ import type {
 } from '../../core/definitions.js';
 import { ToolError } from '../../core/errors.js';
 import { isObject, type JsonObject } from '../../core/json.js';
-import { foreignSchema } from '../../core/json-schema.js';
 import type { Completion, GetPromptResult, ReadResourceResult } from '../../core/mcp-types.js';
 import { wildcardMatcher } from '../../core/names.js';
+import { foreignSchema } from '../../core/schema/json-schema.js';
 import { METHOD_NOT_FOUND } from '../../platform/mcp-protocol.js';
 import type { Request } from './connection.js';
 import type { Lists } from './lists.js';

@@ -1,4 +1,4 @@
-import type { CallerCredentials, SourceHost } from '../../core/source.js';
+import type { CallerCredentials, SourceHost } from '../../core/ports/source.js';
 import { hasBlank } from '../../platform/config/blanks.js';
 import { credentialHeader } from '../../platform/http-client/credentials.js';
 import type { Store } from '../../platform/store/store.js';

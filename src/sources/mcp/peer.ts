@@ -1,7 +1,7 @@
 import type { Call } from '../../core/call.js';
 import { messageOf } from '../../core/errors.js';
 import { isObject, type JsonObject } from '../../core/json.js';
-import type { Logger } from '../../core/logger.js';
+import type { Logger } from '../../core/ports/logger.js';
 import { INTERNAL_ERROR } from '../../platform/mcp-protocol.js';
 import { Audience } from './audience.js';
 import { Refusal, Unanswered } from './failures.js';

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import type { CallerCredentials, SourceHost } from '../../core/source.js';
+import type { CallerCredentials, SourceHost } from '../../core/ports/source.js';
 import type { Store } from '../../platform/store/store.js';
 import type { Routes } from './dialer.js';
 import type { McpServerSettings } from './settings.js';

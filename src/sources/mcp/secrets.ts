@@ -1,4 +1,4 @@
-import { namesCredential, type Redactor } from '../../core/redactor.js';
+import { namesCredential, type Redactor } from '../../core/redaction/redactor.js';
 import { registerSecrets } from '../../platform/http-client/credentials.js';
 import type { McpServerSettings } from './settings.js';
 

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
+import { ownerOf, type Principal } from '../../core/access/principal.js';
 import type { Call } from '../../core/call.js';
 import type { JsonObject } from '../../core/json.js';
-import { ownerOf, type Principal } from '../../core/principal.js';
-import type { CallerCredentials, SourceHost } from '../../core/source.js';
+import type { CallerCredentials, SourceHost } from '../../core/ports/source.js';
 import type { Request } from './connection.js';
 import { unavailable } from './failures.js';
 import type { McpServerSettings } from './settings.js';

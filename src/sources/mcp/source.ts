@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
-import { CATALOGUE } from '../../core/caller-id.js';
+import { CATALOGUE } from '../../core/access/caller-id.js';
 import type { Definition } from '../../core/definitions.js';
 import { messageOf } from '../../core/errors.js';
-import type { Logger } from '../../core/logger.js';
-import type { CallerCredentials, Source, SourceHost } from '../../core/source.js';
+import type { Logger } from '../../core/ports/logger.js';
+import type { CallerCredentials, Source, SourceHost } from '../../core/ports/source.js';
 import { isPersonal } from '../../platform/config/blanks.js';
 import type { Connection } from './connection.js';
 import { definitionsOf } from './definitions.js';

@@ -1,7 +1,7 @@
 import type { Call } from '../../core/call.js';
 import { messageOf } from '../../core/errors.js';
 import type { JsonObject } from '../../core/json.js';
-import type { Logger } from '../../core/logger.js';
+import type { Logger } from '../../core/ports/logger.js';
 import { Backoff } from './backoff.js';
 import type { Connection, Request } from './connection.js';
 import { Dialer, type Routes } from './dialer.js';

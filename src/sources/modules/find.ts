@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
-import type { Logger } from '../../core/logger.js';
+import type { Logger } from '../../core/ports/logger.js';
 
 const CODE_FILE = /\.[cm]?[jt]s$/;
 /** Tests sit beside the tools that they test, and must not run in the gateway. */

@@ -1,11 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { relative } from 'node:path';
+import type { Inventory } from '../../core/catalogue/inventory.js';
+import { schemasOf } from '../../core/catalogue/tool.js';
 import { type Definition, isPrompt, isResource, isTool } from '../../core/definitions.js';
 import type { Hooks } from '../../core/hooks.js';
-import type { Inventory } from '../../core/inventory.js';
 import { isObject, type JsonObject } from '../../core/json.js';
-import type { Source } from '../../core/source.js';
-import { schemasOf } from '../../core/tool.js';
+import type { Source } from '../../core/ports/source.js';
 import { failWith, within } from '../../core/within.js';
 import { describeFailure, folderOfMissingImport } from './failure.js';
 import { findModules, type SearchPlace } from './find.js';

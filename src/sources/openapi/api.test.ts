@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { bodyOf, importDocument, openApi } from '../../../test/support/openapi.js';
-import { compileJsonSchema } from '../../core/json-schema.js';
-import { Redactor } from '../../core/redactor.js';
+import { Redactor } from '../../core/redaction/redactor.js';
+import { compileJsonSchema } from '../../core/schema/json-schema.js';
 import { Api } from './api.js';
 import { ApiDocument } from './document.js';
 

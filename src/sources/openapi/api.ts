@@ -2,7 +2,7 @@ import type { UnifiedToolDefinition } from '../../core/definitions.js';
 import { messageOf } from '../../core/errors.js';
 import type { JsonObject } from '../../core/json.js';
 import { quote } from '../../core/names.js';
-import type { SourceHost } from '../../core/source.js';
+import type { SourceHost } from '../../core/ports/source.js';
 import { ServiceClient } from '../../platform/http-client/client.js';
 import { probe } from '../../platform/http-client/probe.js';
 import type { ServiceSettings } from '../../platform/http-client/settings.js';

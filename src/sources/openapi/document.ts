@@ -1,7 +1,7 @@
 import { unescape as percentDecode } from 'node:querystring';
 import type { JsonObject } from '../../core/json.js';
-import { splitPointer } from '../../core/json-schema-tree.js';
 import { quote } from '../../core/names.js';
+import { splitPointer } from '../../core/schema/json-schema-tree.js';
 import { objectOf } from './values.js';
 
 const MAX_REFERENCE_HOPS = 32;

@@ -1,7 +1,7 @@
 // Turns a document's schemas into compact JSON Schema for requests. It may loosen one, but never tightens it:
 // the service has the last word.
 import { isObject, type JsonObject } from '../../core/json.js';
-import { mapSubschemas, normalizeNode } from '../../core/json-schema-tree.js';
+import { mapSubschemas, normalizeNode } from '../../core/schema/json-schema-tree.js';
 import type { ApiDocument } from './document.js';
 import { keptKeywords } from './keywords.js';
 import { listOf, objectOf } from './values.js';

@@ -1,11 +1,11 @@
 import { resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import { CATALOGUE } from '../../core/access/caller-id.js';
+import { LOCAL } from '../../core/access/principal.js';
 import { Call } from '../../core/call.js';
-import { CATALOGUE } from '../../core/caller-id.js';
 import type { Definition } from '../../core/definitions.js';
 import { messageOf } from '../../core/errors.js';
-import { LOCAL } from '../../core/principal.js';
-import type { OpenSource, Source, SourceHost } from '../../core/source.js';
+import type { OpenSource, Source, SourceHost } from '../../core/ports/source.js';
 import { isPersonal } from '../../platform/config/blanks.js';
 import { Api } from './api.js';
 import type { ApiDocument } from './document.js';

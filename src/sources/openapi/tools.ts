@@ -1,8 +1,8 @@
 import type { Call } from '../../core/call.js';
 import { DEFAULT_TIMEOUT_MS } from '../../core/deadline.js';
 import type { UnifiedToolDefinition } from '../../core/definitions.js';
-import { foreignSchema } from '../../core/json-schema.js';
 import type { ToolAnnotations } from '../../core/mcp-types.js';
+import { foreignSchema } from '../../core/schema/json-schema.js';
 import type { ServiceClient } from '../../platform/http-client/client.js';
 import type { Endpoint } from './endpoints.js';
 import type { Input } from './input.js';

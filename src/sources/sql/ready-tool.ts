@@ -1,5 +1,5 @@
 import { ToolError, toToolError } from '../../core/errors.js';
-import { Redactor } from '../../core/redactor.js';
+import { Redactor } from '../../core/redaction/redactor.js';
 import type { Engine } from './engine.js';
 import { kindOf } from './kinds.js';
 import { DEFAULT_POOL_SIZE } from './settings.js';

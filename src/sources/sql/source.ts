@@ -1,7 +1,7 @@
+import { LOCAL } from '../../core/access/principal.js';
 import { Call } from '../../core/call.js';
 import { ToolError } from '../../core/errors.js';
-import { LOCAL } from '../../core/principal.js';
-import type { OpenSource } from '../../core/source.js';
+import type { OpenSource } from '../../core/ports/source.js';
 import { within } from '../../core/within.js';
 import { Health } from '../../platform/health.js';
 import type { Engine } from './engine.js';

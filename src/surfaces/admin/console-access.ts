@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
+import { ADMIN } from '../../core/access/policy.js';
 import { ToolError } from '../../core/errors.js';
-import { ADMIN } from '../../core/policy.js';
 import { digestOf } from '../../platform/auth/key-ring.js';
 import type { Route } from '../../platform/http/route.js';
 

@@ -1,6 +1,6 @@
-import { mayUse } from '../../core/access.js';
-import type { Inventory } from '../../core/inventory.js';
-import type { Principal } from '../../core/principal.js';
+import type { Principal } from '../../core/access/principal.js';
+import { mayUse } from '../../core/access/rule.js';
+import type { Inventory } from '../../core/catalogue/inventory.js';
 import type { Tools } from './console-api.js';
 
 const MAX_FOUND = 50;

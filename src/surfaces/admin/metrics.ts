@@ -1,4 +1,4 @@
-import type { Principal } from '../../core/principal.js';
+import type { Principal } from '../../core/access/principal.js';
 import type { Route } from '../../platform/http/route.js';
 
 export function metricsRoute(textFor: (principal: Principal) => string): Route {

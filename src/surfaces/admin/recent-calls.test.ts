@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Redactor } from '../../core/redactor.js';
+import { Redactor } from '../../core/redaction/redactor.js';
 import { RecentCalls } from './recent-calls.js';
 import { Traffic } from './traffic.js';
 

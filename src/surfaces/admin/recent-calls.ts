@@ -1,5 +1,5 @@
-import { type CallRecord, type Feature, outcomeCode } from '../../core/feature.js';
-import type { Redactor } from '../../core/redactor.js';
+import { type CallRecord, type Feature, outcomeCode } from '../../core/ports/feature.js';
+import type { Redactor } from '../../core/redaction/redactor.js';
 import type { CallSummary, Calls } from './console-api.js';
 import { Traffic } from './traffic.js';
 

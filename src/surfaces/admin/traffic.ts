@@ -1,4 +1,4 @@
-import { roundMs } from '../../core/stats.js';
+import { roundMs } from '../../core/catalogue/stats.js';
 import type { Second } from './console-api.js';
 
 const KEPT_SECONDS = 300;

@@ -1,7 +1,7 @@
 import type { Question } from '../../core/context.js';
 import { checkStructure, isObject } from '../../core/json.js';
-import { compileJsonSchema } from '../../core/json-schema.js';
-import { valueOrThrow } from '../../core/schema.js';
+import { compileJsonSchema } from '../../core/schema/json-schema.js';
+import { valueOrThrow } from '../../core/schema/schema.js';
 
 export const QUESTION_METHODS = {
   elicitation: 'elicitation/create',

@@ -2,9 +2,9 @@ import type { Call } from '../../core/call.js';
 import { ToolError } from '../../core/errors.js';
 import { failureOf, type Outcome, outcomeOf } from '../../core/outcome.js';
 import type { Pipeline } from '../../core/pipeline.js';
-import type { Shelf } from '../../core/shelf.js';
+import type { Shelf } from '../../core/ports/shelf.js';
 import { type Result, relayedError } from './jsonrpc.js';
-import { restoreArgumentNames } from './listed-schemas.js';
+import { restoreArgumentNames } from './listing/listed-schemas.js';
 import { readdress } from './readdress.js';
 import { encodeToolResult } from './tool-result.js';
 

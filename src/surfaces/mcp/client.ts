@@ -1,7 +1,7 @@
+import type { Principal } from '../../core/access/principal.js';
 import type { Caller, Question } from '../../core/context.js';
 import type { JsonObject } from '../../core/json.js';
 import type { Capabilities, LogLevel } from '../../core/mcp-types.js';
-import type { Principal } from '../../core/principal.js';
 import type { TraceCarrier } from '../../core/trace-context.js';
 import { encodeMessage, invalidParams, isRequestId, type Request } from './jsonrpc.js';
 import type { Reply } from './reply.js';

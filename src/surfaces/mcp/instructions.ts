@@ -1,5 +1,5 @@
-import type { Inventory } from '../../core/inventory.js';
-import type { Principal } from '../../core/principal.js';
+import type { Principal } from '../../core/access/principal.js';
+import type { Inventory } from '../../core/catalogue/inventory.js';
 
 /** One source's instructions as they are, or each source's under its name. */
 export function instructionsFor(

@@ -1,6 +1,6 @@
 import { messageOf, statusOf, toToolError } from '../../core/errors.js';
-import type { Discovery } from '../../core/finder.js';
 import { isObject, type JsonObject, parseJson, stringifyJson } from '../../core/json.js';
+import type { Discovery } from '../../core/ports/finder.js';
 import type { Payload } from '../../platform/http/respond.js';
 import { INTERNAL_ERROR, INVALID_PARAMS, INVALID_REQUEST, PARSE_ERROR } from '../../platform/mcp-protocol.js';
 

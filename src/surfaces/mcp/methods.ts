@@ -1,7 +1,8 @@
 // The methods that both eras share. Each era adds its own, and its own envelope.
-import { findResource } from '../../core/addresses.js';
+
 import type { Call } from '../../core/call.js';
-import type { Catalogue, Prompt, Resource } from '../../core/catalogue.js';
+import { findResource } from '../../core/catalogue/addresses.js';
+import type { Catalogue, Prompt, Resource } from '../../core/catalogue/catalogue.js';
 import type { Awaitable } from '../../core/definitions.js';
 import { checkStructure, isObject, type JsonObject } from '../../core/json.js';
 import { quote } from '../../core/names.js';
@@ -10,7 +11,7 @@ import { complete, readResource, renderPrompt } from '../../core/reading.js';
 import { METHOD_NOT_FOUND } from '../../platform/mcp-protocol.js';
 import { type CallResult, callTool } from './call-tool.js';
 import { invalidParams, type Result, RpcError, resultOf } from './jsonrpc.js';
-import { listOf } from './listing.js';
+import { listOf } from './listing/listing.js';
 import { readdress } from './readdress.js';
 
 export interface Method {

@@ -1,6 +1,6 @@
 // What a server says about its own resources, in the addresses that lead to them through the gateway.
-import { addressIn } from '../../core/addresses.js';
-import type { Catalogue } from '../../core/catalogue.js';
+import { addressIn } from '../../core/catalogue/addresses.js';
+import type { Catalogue } from '../../core/catalogue/catalogue.js';
 import { isObject, type JsonObject } from '../../core/json.js';
 
 /** A tool's result, a prompt or a list item, with its links and any `ui://` address in its `_meta` changed. */

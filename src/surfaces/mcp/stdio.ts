@@ -1,14 +1,14 @@
 import type { Readable, Writable } from 'node:stream';
+import { LOCAL } from '../../core/access/principal.js';
 import { MAX_MESSAGE_BYTES, messageTooLarge } from '../../core/json.js';
 import type { Pipeline } from '../../core/pipeline.js';
-import { LOCAL } from '../../core/principal.js';
 import { type Activity, shuttingDown } from '../../platform/activity.js';
 import { type Payload, writePayload } from '../../platform/http/respond.js';
 import { idAtEdges, readLines } from '../../platform/lines.js';
 import { InFlight } from './in-flight.js';
 import { encodeError, parseMessage, type Request, type RequestId, toRpcError } from './jsonrpc.js';
-import { Session } from './legacy.js';
-import { isModern, ModernServer } from './modern.js';
+import { Session } from './legacy/session.js';
+import { isModern, ModernServer } from './modern/server.js';
 import { CONGESTED_BYTES, type Reply } from './reply.js';
 
 /** One client on a pair of streams, in either era. It started this process, so it is trusted. */

@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
-import { mayUse } from '../../core/access.js';
-import { findResource } from '../../core/addresses.js';
-import { type Entry, type ListName, usableBy } from '../../core/catalogue.js';
+import type { Principal } from '../../core/access/principal.js';
+import { mayUse } from '../../core/access/rule.js';
+import { findResource } from '../../core/catalogue/addresses.js';
+import { type Entry, type ListName, usableBy } from '../../core/catalogue/catalogue.js';
+import type { Inventory } from '../../core/catalogue/inventory.js';
+import { MAX_URI_LENGTH } from '../../core/catalogue/uri-template.js';
 import type { Definition, ResourceDefinition } from '../../core/definitions.js';
-import type { Inventory } from '../../core/inventory.js';
-import type { Principal } from '../../core/principal.js';
-import { MAX_URI_LENGTH } from '../../core/uri-template.js';
 import { invalidParams } from './jsonrpc.js';
 
 const MAX_WATCHED = 1000;

@@ -1,10 +1,10 @@
 import type { ServerResponse } from 'node:http';
 import { pipeline } from 'node:stream/promises';
-import { mayUse } from '../../core/access.js';
-import type { Download } from '../../core/download.js';
+import { mayUse } from '../../core/access/rule.js';
+import type { Inventory } from '../../core/catalogue/inventory.js';
 import { ToolError } from '../../core/errors.js';
-import type { Inventory } from '../../core/inventory.js';
 import { quote } from '../../core/names.js';
+import type { Download } from '../../core/ports/download.js';
 import { cutOffIfUnread } from '../../platform/http/connection.js';
 import { pathOf, type Route } from '../../platform/http/route.js';
 

@@ -1,11 +1,11 @@
 // Binds the REST handlers to an Express 4 or 5 router. It needs nothing of Express but these shapes.
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import type { Catalogue } from '../../core/catalogue.js';
+import { ANONYMOUS, type Principal } from '../../core/access/principal.js';
+import type { Catalogue } from '../../core/catalogue/catalogue.js';
+import type { Tool } from '../../core/catalogue/tool.js';
 import { ToolError } from '../../core/errors.js';
 import { isObject, type JsonObject } from '../../core/json.js';
 import type { Pipeline } from '../../core/pipeline.js';
-import { ANONYMOUS, type Principal } from '../../core/principal.js';
-import type { Tool } from '../../core/tool.js';
 import { readBody } from '../../platform/http/body.js';
 import { sendError } from '../../platform/http/respond.js';
 import { type HttpMethod, queryOf, type Route } from '../../platform/http/route.js';

@@ -1,14 +1,14 @@
 // The REST handlers. The gateway's router and an Express router both bind these.
 import type { ServerResponse } from 'node:http';
-import { authorize } from '../../core/access.js';
+import { authorize } from '../../core/access/rule.js';
 import { Call } from '../../core/call.js';
-import type { Catalogue } from '../../core/catalogue.js';
-import type { Finder } from '../../core/finder.js';
+import type { Catalogue } from '../../core/catalogue/catalogue.js';
+import { statsByName } from '../../core/catalogue/stats.js';
+import type { Tool } from '../../core/catalogue/tool.js';
 import { parseJson, stringifyJson } from '../../core/json.js';
 import type { Outcome } from '../../core/outcome.js';
 import type { Pipeline } from '../../core/pipeline.js';
-import { statsByName } from '../../core/stats.js';
-import type { Tool } from '../../core/tool.js';
+import type { Finder } from '../../core/ports/finder.js';
 import { readBody } from '../../platform/http/body.js';
 import { prepareError, sendJson, whenClosed } from '../../platform/http/respond.js';
 import { type Exchange, gatewayUrlOf, queryOf, type Route } from '../../platform/http/route.js';

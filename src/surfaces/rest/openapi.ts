@@ -1,11 +1,11 @@
-import type { Catalogue } from '../../core/catalogue.js';
+import type { Principal } from '../../core/access/principal.js';
+import type { Catalogue } from '../../core/catalogue/catalogue.js';
+import type { Inventory } from '../../core/catalogue/inventory.js';
+import type { Tool } from '../../core/catalogue/tool.js';
 import { ERROR_STATUS } from '../../core/errors.js';
-import type { Inventory } from '../../core/inventory.js';
 import { type JsonObject, stringifyJson } from '../../core/json.js';
-import type { JsonSchema } from '../../core/json-schema.js';
-import { branchesOf } from '../../core/json-schema-tree.js';
-import type { Principal } from '../../core/principal.js';
-import type { Tool } from '../../core/tool.js';
+import type { JsonSchema } from '../../core/schema/json-schema.js';
+import { branchesOf } from '../../core/schema/json-schema-tree.js';
 import { sendJson } from '../../platform/http/respond.js';
 import type { Route } from '../../platform/http/route.js';
 import { VERSION } from '../../platform/version.js';

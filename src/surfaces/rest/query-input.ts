@@ -1,6 +1,6 @@
 import { isObject, type JsonObject, parseJson } from '../../core/json.js';
-import type { JsonSchema } from '../../core/json-schema.js';
-import { branchesOf, normalizeNode } from '../../core/json-schema-tree.js';
+import type { JsonSchema } from '../../core/schema/json-schema.js';
+import { branchesOf, normalizeNode } from '../../core/schema/json-schema-tree.js';
 
 /**
  * A tool's input from a query string or path, where everything is text: each value becomes the type

@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../core/json.js';
-import type { JsonSchema } from '../../core/json-schema.js';
-import { editSchema, normalizeNode } from '../../core/json-schema-tree.js';
+import type { JsonSchema } from '../../core/schema/json-schema.js';
+import { editSchema, normalizeNode } from '../../core/schema/json-schema-tree.js';
 
 /**
  * `schema` for a place deep in a document. Its references counted from its own root, and its ids and anchors

@@ -1,4 +1,4 @@
-import type { Tool } from '../../../core/tool.js';
+import type { Tool } from '../../../core/catalogue/tool.js';
 
 /** The `limit` tools with the highest scores above 0, of those that may be shown. A tie goes to the earlier. */
 export function best(

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Redactor } from '../../../core/redactor.js';
+import type { Redactor } from '../../../core/redaction/redactor.js';
 import { decodeBody } from '../../../platform/http-client/body.js';
 import { ServiceClient } from '../../../platform/http-client/client.js';
 import type { EndpointSettings } from '../settings.js';

@@ -1,7 +1,7 @@
-import type { Catalogue } from '../../../core/catalogue.js';
+import { LOCAL } from '../../../core/access/principal.js';
+import type { Catalogue } from '../../../core/catalogue/catalogue.js';
+import type { Tool } from '../../../core/catalogue/tool.js';
 import { isObject } from '../../../core/json.js';
-import { LOCAL } from '../../../core/principal.js';
-import type { Tool } from '../../../core/tool.js';
 import { spaced } from './terms.js';
 
 const MAX_FIELD_LENGTH = 4000;

@@ -3,7 +3,7 @@ import { startPostgres } from '../../../../test/support/databases.js';
 import { startLlama } from '../../../../test/support/llama.js';
 import { KEY, startService } from '../../../../test/support/service-client.js';
 import { catalogueOf, echoTool } from '../../../../test/support/tools.js';
-import { Redactor } from '../../../core/redactor.js';
+import { Redactor } from '../../../core/redaction/redactor.js';
 import { openPostgres } from '../../../platform/store/postgres.js';
 import { openSqlite } from '../../../platform/store/sqlite.js';
 import { Store } from '../../../platform/store/store.js';

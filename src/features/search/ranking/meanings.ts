@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import type { Catalogue } from '../../../core/catalogue.js';
+import type { Catalogue } from '../../../core/catalogue/catalogue.js';
 import { messageOf } from '../../../core/errors.js';
 import { failWith, within } from '../../../core/within.js';
 import type { Embedder } from './embedder.js';

@@ -1,7 +1,7 @@
-import type { Catalogue } from '../../../core/catalogue.js';
-import type { Logger } from '../../../core/logger.js';
-import type { Redactor } from '../../../core/redactor.js';
-import type { Tool } from '../../../core/tool.js';
+import type { Catalogue } from '../../../core/catalogue/catalogue.js';
+import type { Tool } from '../../../core/catalogue/tool.js';
+import type { Logger } from '../../../core/ports/logger.js';
+import type { Redactor } from '../../../core/redaction/redactor.js';
 import type { Store } from '../../../platform/store/store.js';
 import type { SearchSettings } from '../settings.js';
 import { best } from './best.js';

@@ -1,4 +1,4 @@
-import type { Tool } from '../../../core/tool.js';
+import type { Tool } from '../../../core/catalogue/tool.js';
 import { FIELDS } from './fields.js';
 import { mapInSlices } from './slices.js';
 import { importanceOf, wordsOf } from './terms.js';

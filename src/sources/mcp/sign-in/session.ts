@@ -1,6 +1,6 @@
 import type { Awaitable } from '../../../core/definitions.js';
 import { messageOf, ToolError } from '../../../core/errors.js';
-import type { Redactor } from '../../../core/redactor.js';
+import type { Redactor } from '../../../core/redaction/redactor.js';
 import { shellQuote } from '../../../platform/shell.js';
 import type { Store } from '../../../platform/store/store.js';
 import { StoredLogin } from './logins.js';

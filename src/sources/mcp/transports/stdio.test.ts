@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { recordEvents, request } from '../../../../test/support/transport-events.js';
 import { stringifyJson } from '../../../core/json.js';
-import { Redactor } from '../../../core/redactor.js';
+import { Redactor } from '../../../core/redaction/redactor.js';
 import { openStdio } from './stdio.js';
 
 vi.setConfig({ testTimeout: 20_000 });

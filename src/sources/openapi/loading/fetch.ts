@@ -1,5 +1,5 @@
 import type { Call } from '../../../core/call.js';
-import type { Redactor } from '../../../core/redactor.js';
+import type { Redactor } from '../../../core/redaction/redactor.js';
 import { ServiceClient } from '../../../platform/http-client/client.js';
 import { ServiceError } from '../../../platform/http-client/errors.js';
 import type { ServiceSettings } from '../../../platform/http-client/settings.js';

@@ -1,0 +1,26 @@
+import { andThen } from '../and-then.js';
+import type { Call } from '../call.js';
+import type { Inventory } from '../catalogue/inventory.js';
+import type { Awaitable } from '../definitions.js';
+import { ownerOf } from './principal.js';
+import { authorize, type Guarded } from './rule.js';
+
+export type Release = (() => void) | undefined;
+
+/** Lets a call in, or throws. Gives what to call when it ends, where it took a slot. It waits only for a shared limiter. */
+export function admit(
+  { catalogue, limiter }: Inventory,
+  entry: Guarded & { name?: string; rateLimit?: number },
+  { principal, startedAt }: Call,
+): Awaitable<Release> {
+  authorize(principal, entry);
+  const rate = catalogue.policy?.limitOf(principal, 'rateLimit');
+  const concurrency = catalogue.policy?.limitOf(principal, 'concurrency');
+  if (!rate && !concurrency && !entry.rateLimit) return undefined;
+
+  const owner = ownerOf(principal);
+  const takeRoles = (): Awaitable<void> => (rate ? limiter.take(owner, rate, startedAt) : undefined);
+  const takeTools = (): Awaitable<void> =>
+    entry.rateLimit ? limiter.take(`tool:${entry.name}\n${owner}`, entry.rateLimit, startedAt) : undefined;
+  return andThen(andThen(takeRoles(), takeTools), () => (concurrency ? limiter.hold(owner, concurrency) : undefined));
+}

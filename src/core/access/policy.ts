@@ -1,0 +1,88 @@
+import { unescape as percentDecode } from 'node:querystring';
+import { wildcardMatcher } from '../names.js';
+import type { Principal } from './principal.js';
+
+export const ADMIN = 'admin';
+
+export interface Role {
+  readonly allow?: readonly string[];
+  readonly deny?: readonly string[];
+  readonly sources?: readonly string[];
+  readonly denySources?: readonly string[];
+  readonly readOnly?: boolean;
+  readonly rateLimit?: number;
+  readonly concurrency?: number;
+}
+
+/** A tool, resource or prompt, as the roles see it. */
+export interface Subject {
+  readonly source: string;
+  /** A pattern may match any one of these. */
+  readonly names: readonly string[];
+  /** Readings of an address that a server might take. An allowing pattern must hold for all, a denying one for any. */
+  readonly addresses?: readonly string[];
+  /** Set for a tool alone. */
+  readonly isReadOnly?: boolean;
+}
+
+/** The roles that allow something, and those that deny it. */
+export interface Grant {
+  readonly allowed: ReadonlySet<string>;
+  readonly denied: ReadonlySet<string>;
+}
+
+interface CompiledRole extends Role {
+  allows(name: string): boolean;
+  denies(name: string): boolean;
+}
+
+/** The roles. They are matched when a catalogue is built, so that a call only looks in two sets. */
+export class Policy {
+  readonly #roles = new Map<string, CompiledRole>();
+  /** For what needs no more than some role. */
+  readonly anyRole: Grant;
+
+  constructor(roles: Readonly<Record<string, Role>>) {
+    for (const [name, role] of Object.entries({ ...roles, [ADMIN]: { allow: ['*'] } as Role })) {
+      this.#roles.set(name, {
+        ...role,
+        allows: wildcardMatcher(role.allow ?? []),
+        denies: wildcardMatcher(role.deny ?? []),
+      });
+    }
+    this.anyRole = { allowed: new Set(this.#roles.keys()), denied: new Set() };
+  }
+
+  grantFor({ source, names, addresses = [], isReadOnly }: Subject): Grant {
+    const [allowed, denied] = [new Set<string>(), new Set<string>()];
+    for (const [name, role] of this.#roles) {
+      const isNamed =
+        role.sources?.includes(source) ||
+        names.some(role.allows) ||
+        (addresses.length > 0 && addresses.every(role.allows));
+      // `readOnly` on its own stands for every tool that only reads.
+      const isImplied = role.readOnly && isReadOnly && !role.allow && !role.sources;
+      if (isImplied || (isNamed && !(role.readOnly && isReadOnly === false))) allowed.add(name);
+      if (role.denySources?.includes(source) || [...names, ...addresses].some(role.denies)) denied.add(name);
+    }
+    return { allowed, denied };
+  }
+
+  /** The most generous of the caller's roles. One with no limit lifts it, unless it allows nothing. */
+  limitOf({ roles }: Principal, limit: 'rateLimit' | 'concurrency'): number | undefined {
+    let most = 0;
+    for (const name of roles) {
+      const role = this.#roles.get(name);
+      const allowsAny = role?.allow?.length || role?.sources?.length || role?.readOnly;
+      most = Math.max(most, role?.[limit] ?? (allowsAny ? Infinity : 0));
+    }
+    return most > 0 && most < Infinity ? most : undefined;
+  }
+}
+
+/** An address as written, and as it reads once escapes and `..` are resolved. */
+export function readingsOf(uri: string): string[] {
+  const decode = (text: string): string => percentDecode(text).replaceAll('\\', '/');
+  const decoded = decode(decode(uri));
+  return [...new Set([uri, decode(URL.parse(decoded)?.href ?? decoded).replace(/(?<=[^:/])\/{2,}/g, '/')])];
+}

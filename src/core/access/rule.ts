@@ -1,0 +1,36 @@
+import { ToolError } from '../errors.js';
+import type { Grant } from './policy.js';
+import type { Principal } from './principal.js';
+
+export interface Guarded {
+  readonly requiresAuth?: boolean;
+  /** Set wherever there are roles. */
+  readonly grant?: Grant;
+}
+
+/** The one access rule. Every list, statistic, notification, download and call asks it. */
+export function mayUse({ via, roles }: Principal, { requiresAuth, grant }: Guarded): boolean {
+  if (via === 'local') return true;
+  if (via === 'anonymous') return !requiresAuth && !grant;
+  if (!grant) return true;
+  let isAllowed = false;
+  for (const role of roles) {
+    if (grant.denied.has(role)) return false;
+    isAllowed ||= grant.allowed.has(role);
+  }
+  return isAllowed;
+}
+
+/** To a known caller, what is forbidden must look unknown. An anonymous one is told to sign in instead. */
+export function isHidden(principal: Principal, entry: Guarded): boolean {
+  return principal.via !== 'anonymous' && !mayUse(principal, entry);
+}
+
+export function authorize(principal: Principal, entry: Guarded): void {
+  if (!mayUse(principal, entry)) throw new ToolError('UNAUTHENTICATED', 'This needs a signed-in caller.');
+}
+
+/** Callers of one audience may use the same things, so they can share a prepared list. */
+export function audienceOf({ via, roles }: Principal): string {
+  return via === 'anonymous' || via === 'local' ? via : JSON.stringify(roles.toSorted());
+}

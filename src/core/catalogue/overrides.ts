@@ -1,0 +1,45 @@
+import type { ArgumentRules } from '../access/argument-rules.js';
+import { portableName, wildcardMatcher } from '../names.js';
+
+/** What the configuration may change about a tool from any source. */
+export interface ToolOverride {
+  name?: string;
+  description?: string;
+  enabled?: boolean;
+  readOnly?: boolean;
+  /** Milliseconds. */
+  timeout?: number;
+  rateLimit?: number;
+  /** Milliseconds. */
+  cache?: number | false;
+  confirm?: boolean;
+  pinned?: boolean;
+  arguments?: ArgumentRules;
+}
+
+export interface OverrideRule {
+  readonly pattern: string;
+  readonly settings: ToolOverride;
+  matches(toolName: string): boolean;
+}
+
+export function isPattern(name: string): boolean {
+  return name.includes('*');
+}
+
+/** The rules in the order that they apply: patterns as written, then exact names, so the specific wins. */
+export function compileOverrides(overrides: Record<string, ToolOverride>): OverrideRule[] {
+  return Object.entries(overrides)
+    .sort(([a], [b]) => Number(isPattern(b)) - Number(isPattern(a)))
+    .map(([pattern, settings]) => {
+      const test = wildcardMatcher([pattern]);
+      return { pattern, settings, matches: (name) => test(name) || test(portableName(name)) };
+    });
+}
+
+export function overrideFor(toolName: string, rules: readonly OverrideRule[]): ToolOverride | undefined {
+  const matching = rules.filter((rule) => rule.matches(toolName)).map((rule) => rule.settings);
+  if (matching.length === 0) return undefined;
+  const guarded = matching.map((settings) => settings.arguments).filter(Boolean);
+  return Object.assign({}, ...matching, guarded.length > 0 && { arguments: Object.assign({}, ...guarded) });
+}

@@ -1,0 +1,95 @@
+import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec';
+import { type core, toJSONSchema } from 'zod';
+import type { Awaitable } from '../definitions.js';
+import { type ErrorCode, ToolError } from '../errors.js';
+import type { JsonObject } from '../json.js';
+import { requirePackage } from '../require-package.js';
+import { compileJsonSchema, type JsonSchema } from './json-schema.js';
+import { describeWireForm } from './wire-forms.js';
+import { zodValidator } from './zod-validator.js';
+
+/** Zod, another Standard Schema that can give JSON Schema, or plain JSON Schema. */
+export type Schema<T = unknown> = StandardSchemaV1<unknown, T> | (JsonSchema & { '~standard'?: never });
+export type Checked = StandardSchemaV1.Result<unknown>;
+type Direction = 'input' | 'output';
+
+const MAX_REPORTED_ISSUES = 20;
+
+/** A schema of any kind behind one face. Its JSON form and its validator are made on first use. */
+export class CompiledSchema {
+  #json: JsonSchema | undefined;
+  #validate: ((value: unknown) => Awaitable<Checked>) | undefined;
+
+  constructor(
+    private readonly schema: Schema,
+    private readonly direction: Direction,
+  ) {}
+
+  get json(): JsonSchema {
+    this.#json ??= isStandard(this.schema) ? describe(this.schema, this.direction) : this.schema;
+    return this.#json;
+  }
+
+  /** The same validator behind another description. */
+  describedAs(json: JsonSchema): CompiledSchema {
+    const copy = new CompiledSchema(this.schema, this.direction);
+    copy.#json = json;
+    return copy;
+  }
+
+  validate(value: unknown): Awaitable<Checked> {
+    this.#validate ??= isStandard(this.schema)
+      ? standardValidator(this.schema)
+      : compileJsonSchema(this.schema, { applyDefaults: this.direction === 'input' });
+    return this.#validate(value);
+  }
+}
+
+/** The checked value, or an error that names each field. */
+export function valueOrThrow(checked: Checked, code: ErrorCode, lead: string, hint = ''): unknown {
+  if (!checked.issues) return checked.value;
+  const details = checked.issues.slice(0, MAX_REPORTED_ISSUES).map(({ path = [], message }) => ({
+    path: path.map((step) => String(typeof step === 'object' ? step.key : step)).join('.'),
+    message,
+  }));
+  const lines = details.map(({ path, message }) => (path ? `${path}: ${message}` : message));
+  if (checked.issues.length > details.length) lines.push(`and ${checked.issues.length - details.length} more`);
+  throw new ToolError(code, `${lead}: ${lines.join('; ')}${hint}`, { details });
+}
+
+/** What `z.toJSONSchema` gives is plain JSON Schema, though it bears Zod's mark. */
+function isStandard(schema: Schema): schema is StandardSchemaV1 {
+  const vendor = schema['~standard']?.vendor;
+  return vendor === 'zod' ? '_zod' in schema || '_def' in schema : vendor !== undefined;
+}
+
+function standardValidator(schema: StandardSchemaV1): (value: unknown) => Awaitable<Checked> {
+  const standard = schema['~standard'];
+  return standard.vendor === 'zod' ? zodValidator(schema) : (value) => standard.validate(value);
+}
+
+function describe(schema: StandardSchemaV1, direction: Direction): JsonSchema {
+  const { $schema: _dialect, ...json } = convert(schema, direction);
+  return json;
+}
+
+function convert(schema: StandardSchemaV1, io: Direction): JsonObject {
+  if ('_zod' in schema) {
+    return toJSONSchema(schema as core.$ZodType, { io, unrepresentable: 'any', override: describeWireForm });
+  }
+  const standard = schema['~standard'] as StandardSchemaV1.Props & Partial<StandardJSONSchemaV1.Props>;
+  if (standard.jsonSchema) return standard.jsonSchema[io]({ target: 'draft-2020-12' });
+  if (standard.vendor !== 'zod') {
+    const hint =
+      standard.vendor === 'valibot' ? ' Wrap it in `toStandardJsonSchema()` of @valibot/to-json-schema.' : '';
+    throw new Error(`this ${standard.vendor} schema can't give JSON Schema.${hint}`);
+  }
+
+  // Zod 3 predates Standard JSON Schema.
+  const { zodToJsonSchema } = requirePackage<typeof import('zod-to-json-schema')>('zod-to-json-schema');
+  return zodToJsonSchema(schema as never, {
+    pipeStrategy: io,
+    effectStrategy: io === 'input' ? 'input' : 'any',
+    removeAdditionalStrategy: 'strict',
+  });
+}

@@ -1,0 +1,156 @@
+// Streamable HTTP: both eras on one endpoint.
+import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
+import type { ToolError } from '../../../core/errors.js';
+import { quote } from '../../../core/names.js';
+import type { Pipeline } from '../../../core/pipeline.js';
+import type { Discovery } from '../../../core/ports/finder.js';
+import { readBody } from '../../../platform/http/body.js';
+import { prepareError, sendJson, whenClosed } from '../../../platform/http/respond.js';
+import { type Exchange, queryOf, type Route } from '../../../platform/http/route.js';
+import { INVALID_REQUEST, LEGACY_VERSIONS, MODERN_VERSION } from '../../../platform/mcp-protocol.js';
+import { encodeError, parseMessage, type Request, RpcError, toRpcError } from '../jsonrpc.js';
+import { Session } from '../legacy/session.js';
+import { isModern, ModernServer } from '../modern/server.js';
+import type { Reply } from '../reply.js';
+import { checkMirroredHeaders } from './mirrored-headers.js';
+import { OpenReplies } from './reply.js';
+import { type HttpSession, Sessions } from './sessions.js';
+
+const PATHS = ['/mcp', '/api/v1/mcp', '/graphql/mcp', '/mcp/:source'];
+
+export class McpEndpoint {
+  readonly #modern: ModernServer;
+  readonly #sessions: Sessions;
+  readonly #replies = new OpenReplies();
+
+  /** `idPrefix` names this replica in the ids of its sessions and parked calls. */
+  constructor(
+    private readonly pipeline: Pipeline,
+    idPrefix?: string,
+  ) {
+    this.#sessions = new Sessions(idPrefix);
+    this.#modern = new ModernServer(pipeline, idPrefix);
+  }
+
+  routes(): Route[] {
+    return PATHS.flatMap((path): Route[] => [
+      {
+        method: 'POST',
+        path,
+        fail,
+        handle: async (exchange) => this.#receive(exchange, await readBody(exchange.request)),
+      },
+      { method: 'GET', path, fail, handle: (exchange) => this.#withSession(exchange, this.#openStream) },
+      { method: 'DELETE', path, fail, handle: (exchange) => this.#withSession(exchange, this.#endSession) },
+    ]);
+  }
+
+  /** Ends the streams and the waits for clients. Running calls go on. */
+  close(): void {
+    this.#modern.close();
+    this.#sessions.close();
+    this.#replies.close();
+  }
+
+  /** Apart from the wait for the body: a frame that has grown old would keep the message until a full collection. */
+  async #receive(exchange: Exchange, body: Buffer | string): Promise<void> {
+    const { request, response, principal } = exchange;
+    if (response.destroyed) return;
+    try {
+      const message = parseMessage(body, this.#scopeOf(exchange), discoveryOf(request));
+      const { headers } = request;
+      if (message.kind !== 'request') {
+        const held = this.#sessionOf(exchange);
+        if (message.kind === 'response') held?.session.settle(message.id, message);
+        else held?.inFlight.receive(message);
+        response.writeHead(202, { 'content-length': 0 }).end();
+      } else if (isModern(message) || headers['mcp-protocol-version'] === MODERN_VERSION) {
+        checkMirroredHeaders(headers, message, this.pipeline.inventory.catalogueFor(message.scope), principal);
+        await this.#modern.serve(message, this.#replyTo(exchange), principal);
+      } else await this.#serveLegacy(exchange, message);
+    } catch (thrown) {
+      refuse(response, thrown);
+    }
+  }
+
+  async #serveLegacy(exchange: Exchange, message: Request): Promise<void> {
+    const { request, response, principal } = exchange;
+    const isHandshake = message.method === 'initialize';
+    if (!isHandshake) checkLegacyVersion(request.headers, message);
+    const held = isHandshake ? undefined : this.#sessionOf(exchange);
+    const session = held?.session ?? new Session(this.pipeline, principal, message.scope);
+    const reply = this.#replyTo(exchange);
+    if (isHandshake) session.onInitialized = () => response.setHeader('mcp-session-id', this.#sessions.add(session));
+
+    const slot = held?.inFlight.add({ id: message.id, reply });
+    await session.serve(message, reply, principal);
+    if (slot !== undefined) held?.inFlight.release(slot);
+  }
+
+  #withSession(exchange: Exchange, act: (held: HttpSession, response: ServerResponse) => void): void {
+    try {
+      const held = this.#sessionOf(exchange);
+      if (held) return act.call(this, held, exchange.response);
+      exchange.response.setHeader('allow', 'POST');
+      throw new RpcError(INVALID_REQUEST, 'This is an MCP endpoint (Streamable HTTP). POST JSON-RPC to it.', {
+        httpStatus: 405,
+      });
+    } catch (thrown) {
+      refuse(exchange.response, thrown);
+    }
+  }
+
+  #openStream(held: HttpSession, response: ServerResponse): void {
+    const stream = this.#replies.create(response, true);
+    whenClosed(response, this.#sessions.keep(held));
+    held.session.attach(stream);
+    stream.open();
+  }
+
+  #endSession(held: HttpSession, response: ServerResponse): void {
+    this.#sessions.end(held);
+    response.writeHead(200, { 'content-length': 0 }).end();
+  }
+
+  #scopeOf({ params: { source }, principal }: Exchange): string | undefined {
+    if (source === undefined) return undefined;
+    const { inventory } = this.pipeline;
+    // A connector is a source too, though no key of the configuration names it.
+    if (
+      inventory.offersTo(principal, source).length > 0 ||
+      inventory.catalogueFor(source).listTools(principal).length > 0
+    )
+      return source;
+    throw new RpcError(INVALID_REQUEST, `No source is named ${quote(source)}.`, { httpStatus: 404 });
+  }
+
+  #sessionOf({ request, principal }: Exchange): HttpSession | undefined {
+    const id = request.headers['mcp-session-id'];
+    return typeof id === 'string' ? this.#sessions.get(id, principal) : undefined;
+  }
+
+  #replyTo({ request, response }: Exchange): Reply {
+    return this.#replies.create(response, request.headers.accept?.includes('text/event-stream') ?? false);
+  }
+}
+
+function discoveryOf(request: IncomingMessage): Discovery | undefined {
+  const wanted = request.url?.includes('?') ? queryOf(request).get('discovery') : null;
+  if (wanted === null || wanted === 'list' || wanted === 'search') return wanted ?? undefined;
+  throw new RpcError(INVALID_REQUEST, '`discovery` is `list` or `search`.', { httpStatus: 400 });
+}
+
+function checkLegacyVersion({ 'mcp-protocol-version': version }: IncomingHttpHeaders, { id }: Request): void {
+  if (version === undefined || LEGACY_VERSIONS.includes(version as string)) return;
+  const message = `Unsupported MCP-Protocol-Version. Use one of: ${[MODERN_VERSION, ...LEGACY_VERSIONS].join(', ')}.`;
+  throw new RpcError(INVALID_REQUEST, message, { httpStatus: 400, id });
+}
+
+function refuse(response: ServerResponse, thrown: unknown): void {
+  if (!(thrown instanceof RpcError)) throw thrown;
+  sendJson(response, thrown.extra.httpStatus ?? 400, encodeError(undefined, thrown));
+}
+
+function fail(response: ServerResponse, error: ToolError): void {
+  sendJson(response, prepareError(response, error.info), encodeError(undefined, toRpcError(error)));
+}

@@ -1,0 +1,106 @@
+import type { IncomingHttpHeaders, ServerResponse } from 'node:http';
+import { type Payload, sendJson, whenClosed, writePayload } from '../../../platform/http/respond.js';
+import { gatewayUrlOf } from '../../../platform/http/route.js';
+import { Slots } from '../../../platform/slots.js';
+import { CONGESTED_BYTES, type Reply } from '../reply.js';
+
+/** A stream is never silent for longer than two of these, which is under any common proxy's idle limit. */
+const HEARTBEAT_MS = 10_000;
+/** A client that is this far behind has stopped reading. */
+const ABANDONED_BYTES = 64 * 1024 * 1024;
+
+/** Plain JSON, unless something must go ahead of the response: then it becomes an event stream. */
+export class HttpReply implements Reply {
+  onAbandon: (() => void) | undefined;
+  #streaming = false;
+  #ended = false;
+  #wasQuiet = false;
+
+  constructor(
+    private readonly response: ServerResponse,
+    readonly streams: boolean,
+  ) {}
+
+  get headers(): IncomingHttpHeaders {
+    return this.response.req.headers;
+  }
+
+  gatewayUrl(): string {
+    return gatewayUrlOf(this.response.req);
+  }
+
+  isCongested(): boolean {
+    return this.response.writableLength > CONGESTED_BYTES;
+  }
+
+  send(message: Payload): void {
+    if (this.#ended) return;
+    if (this.response.writableLength > ABANDONED_BYTES) return void this.response.destroy();
+    this.open();
+    this.#wasQuiet = false;
+    writePayload(this.response, message, 'event: message\ndata: ', '\n\n');
+  }
+
+  end(message?: Payload, httpStatus = 200): void {
+    if (this.#ended) return;
+    if (message !== undefined && !this.#streaming) sendJson(this.response, httpStatus, message);
+    else {
+      if (message !== undefined) this.send(message);
+      else if (this.streams) this.open();
+      else this.response.statusCode = 202;
+      this.response.end();
+    }
+    this.#ended = true;
+    // It holds the request, which a slow reader must not keep in memory.
+    this.onAbandon = undefined;
+  }
+
+  open(): void {
+    if (this.#streaming) return;
+    this.#streaming = true;
+    this.response.writeHead(200, {
+      'content-type': 'text/event-stream',
+      'cache-control': 'no-cache, no-transform',
+      'x-accel-buffering': 'no',
+    });
+    this.response.flushHeaders();
+  }
+
+  /** The connection has closed. */
+  closed(): void {
+    if (this.#ended) return;
+    this.#ended = true;
+    this.onAbandon?.();
+  }
+
+  /** Also turns a long, silent call into a stream, so that a proxy doesn't give up on it. */
+  beat(): void {
+    if (this.#wasQuiet && this.streams && !this.#ended) {
+      this.open();
+      this.response.write(':\n\n');
+    }
+    this.#wasQuiet = true;
+  }
+}
+
+/** The replies that are still open, with one timer for all their heartbeats. */
+export class OpenReplies {
+  readonly #replies = new Slots<HttpReply>();
+  readonly #timer = setInterval(() => {
+    for (const reply of this.#replies.values()) reply.beat();
+  }, HEARTBEAT_MS).unref();
+
+  create(response: ServerResponse, streams: boolean): HttpReply {
+    const reply = new HttpReply(response, streams);
+    const slot = this.#replies.add(reply);
+    whenClosed(response, () => {
+      this.#replies.release(slot);
+      reply.closed();
+    });
+    return reply;
+  }
+
+  close(): void {
+    clearInterval(this.#timer);
+  }
+}

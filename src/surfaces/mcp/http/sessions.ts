@@ -1,0 +1,83 @@
+import { randomUUID } from 'node:crypto';
+import { LRUCache } from 'lru-cache';
+import { ownerOf, type Principal } from '../../../core/access/principal.js';
+import { audienceOf } from '../../../core/access/rule.js';
+import { INVALID_REQUEST } from '../../../platform/mcp-protocol.js';
+import { InFlight } from '../in-flight.js';
+import { RpcError } from '../jsonrpc.js';
+import type { Session } from '../legacy/session.js';
+
+const MAX_IDLE_SESSIONS = 10_000;
+/** Long, because many clients don't start over by themselves when their session has expired. */
+const IDLE_MS = 24 * 60 * 60 * 1000;
+const SWEEP_MS = 60 * 60 * 1000;
+
+export interface HttpSession {
+  readonly id: string;
+  readonly session: Session;
+  readonly inFlight: InFlight;
+  openStreams: number;
+}
+
+/** Most clients never end their session, so those with no open stream expire, the least used first. */
+export class Sessions {
+  readonly #streaming = new Map<string, HttpSession>();
+  readonly #idle = new LRUCache<string, HttpSession>({
+    max: MAX_IDLE_SESSIONS,
+    ttl: IDLE_MS,
+    ttlResolution: 1000,
+    updateAgeOnGet: true,
+    dispose: ({ session }, id) => {
+      if (!this.#streaming.has(id)) session.close();
+    },
+  });
+  /** The cache itself notices an expired session only when it is asked for it. */
+  readonly #sweeper = setInterval(() => this.#idle.purgeStale(), SWEEP_MS).unref();
+
+  constructor(private readonly idPrefix = '') {}
+
+  add(session: Session): string {
+    const id = this.idPrefix + randomUUID();
+    this.#idle.set(id, { id, session, inFlight: new InFlight(), openStreams: 0 });
+    return id;
+  }
+
+  /** Another caller's session looks like an unknown one. So does one opened under other roles, which it still hears by. */
+  get(id: string, principal: Principal): HttpSession {
+    const found = this.#idle.get(id) ?? this.#streaming.get(id);
+    const owner = found?.session.owner;
+    if (
+      found &&
+      owner &&
+      (owner === principal || (ownerOf(owner) === ownerOf(principal) && audienceOf(owner) === audienceOf(principal)))
+    )
+      return found;
+    throw new RpcError(INVALID_REQUEST, 'This session has ended. Send "initialize" to start another.', {
+      httpStatus: 404,
+    });
+  }
+
+  /** Keeps a session for as long as a stream is open. Returns what to call when that closes. */
+  keep(held: HttpSession): () => void {
+    held.openStreams++;
+    this.#streaming.set(held.id, held);
+    this.#idle.delete(held.id);
+    return () => {
+      if (--held.openStreams === 0 && this.#streaming.delete(held.id)) this.#idle.set(held.id, held);
+    };
+  }
+
+  end({ id, session, inFlight }: HttpSession): void {
+    this.#streaming.delete(id);
+    this.#idle.delete(id);
+    inFlight.cancelAll();
+    session.close();
+  }
+
+  close(): void {
+    clearInterval(this.#sweeper);
+    for (const { session } of this.#streaming.values()) session.close();
+    this.#streaming.clear();
+    this.#idle.clear();
+  }
+}

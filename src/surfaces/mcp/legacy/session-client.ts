@@ -1,0 +1,47 @@
+import type { Principal } from '../../../core/access/principal.js';
+import type { Question } from '../../../core/context.js';
+import { messageOf, ToolError } from '../../../core/errors.js';
+import type { LogLevel } from '../../../core/mcp-types.js';
+import { checkAnswer } from '../answers.js';
+import { Client } from '../client.js';
+import { encodeMessage, type Request, type Response } from '../jsonrpc.js';
+import type { Reply } from '../reply.js';
+import type { Session } from './session.js';
+
+/** The client of one request in a session. It is asked by a request of the server's own. */
+export class SessionClient extends Client {
+  declare protected reply: Reply;
+  #asked: { id: string; via: Reply }[] | undefined;
+
+  constructor(
+    private readonly session: Session,
+    principal: Principal,
+    request: Request,
+    reply: Reply,
+  ) {
+    super(principal, session.capabilities, request, reply);
+  }
+
+  get logLevel(): LogLevel | undefined {
+    return this.session.initialized ? this.session.logLevel : undefined;
+  }
+
+  async ask(question: Question): Promise<unknown> {
+    const response = await new Promise<Response | ToolError>((settle) => {
+      this.#asked ??= [];
+      this.#asked.push(this.session.ask(question, this.reply, settle));
+    });
+    if (response instanceof ToolError) throw response;
+    if (response.error) throw new ToolError('CANNOT_ASK', `The client did not answer: ${messageOf(response.error)}`);
+    await checkAnswer(question, response.result);
+    return response.result;
+  }
+
+  /** Takes down the dialogs of a call that has ended. An abandoned reply carries nothing more, so it needs a `detour`. */
+  withdrawQuestions(detour?: Reply): void {
+    for (const { id, via } of this.#asked ?? []) {
+      const wasOpen = this.session.settle(id, new ToolError('CANCELLED', 'The call has ended.'));
+      if (wasOpen) (detour ?? via).send(encodeMessage('notifications/cancelled', { requestId: id }));
+    }
+  }
+}

@@ -1,0 +1,163 @@
+// MCP from 2024-11-05 to 2025-11-25: a handshake opens a session, and the server asks by sending requests.
+import { randomUUID } from 'node:crypto';
+import type { Principal } from '../../../core/access/principal.js';
+import { Call } from '../../../core/call.js';
+import { LISTS } from '../../../core/catalogue/catalogue.js';
+import type { Question } from '../../../core/context.js';
+import { ToolError } from '../../../core/errors.js';
+import { checkStructure, isObject, type JsonObject, stringifyJson } from '../../../core/json.js';
+import type { Capabilities, LogLevel } from '../../../core/mcp-types.js';
+import type { Pipeline } from '../../../core/pipeline.js';
+import { cannotAsk } from '../../../core/questions.js';
+import { shuttingDown } from '../../../platform/activity.js';
+import { LEGACY_VERSIONS, NEWEST_LEGACY_VERSION, RESOURCE_NOT_FOUND } from '../../../platform/mcp-protocol.js';
+import { QUESTION_METHODS } from '../answers.js';
+import { checkLogLevel } from '../client.js';
+import { instructionsFor } from '../instructions.js';
+import {
+  EMPTY,
+  encodeError,
+  encodeMessage,
+  encodeResult,
+  invalidParams,
+  type Request,
+  type RequestId,
+  type Response,
+  type Result,
+  RpcError,
+  relayedError,
+  resultOf,
+  toRpcError,
+} from '../jsonrpc.js';
+import { METHODS, methodNotFound, stringParam } from '../methods.js';
+import { SERVER_CAPABILITIES, SERVER_INFO } from '../protocol.js';
+import type { Reply } from '../reply.js';
+import { Subscription } from '../subscription.js';
+import { SessionClient } from './session-client.js';
+
+/** A session keeps them for as long as it lives. */
+const MAX_CAPABILITIES_LENGTH = 8192;
+
+/** One client's state. A request with no handshake gets a session of its own, which nothing keeps. */
+export class Session {
+  initialized = false;
+  /** Called just before the handshake is answered. */
+  onInitialized: (() => void) | undefined;
+  capabilities: Capabilities = {};
+  logLevel: LogLevel = 'info';
+  /** Where messages go that belong to no request. */
+  #stream: Reply | undefined;
+  #subscription: Subscription | undefined;
+  #questions: Map<RequestId, (response: Response | ToolError) => void> | undefined;
+
+  constructor(
+    private readonly pipeline: Pipeline,
+    readonly owner: Principal,
+    readonly scope?: string,
+  ) {}
+
+  async serve(request: Request, reply: Reply, principal: Principal): Promise<void> {
+    const method = METHODS.get(request.method);
+    try {
+      let result: Result;
+      if (method) {
+        const client = new SessionClient(this, principal, request, reply);
+        const call = new Call(client);
+        const abandon = (): void => {
+          call.stop();
+          client.withdrawQuestions(this.#stream);
+        };
+        reply.onAbandon = abandon;
+        try {
+          result = await method.run(this.pipeline, request.params, call);
+        } finally {
+          client.withdrawQuestions();
+        }
+      } else {
+        // The handshake carries the sources' instructions.
+        const starting = request.method === 'initialize' && this.pipeline.inventory.startup.forList(request.scope);
+        if (starting) await starting;
+        result = this.#serveOwnMethod(request);
+      }
+      reply.end(encodeResult(request.id, result.members, result.meta ? `"_meta":${stringifyJson(result.meta)}` : ''));
+    } catch (thrown) {
+      const { code, message, extra } = toRpcError(thrown);
+      const isMissing =
+        thrown instanceof ToolError && thrown.code === 'NOT_FOUND' && !relayedError(thrown.info.details);
+      reply.end(encodeError(request.id, new RpcError(isMissing ? RESOURCE_NOT_FOUND : code, message, extra)));
+    }
+  }
+
+  /** A newer stream replaces an older one, which may be dead without our knowing. */
+  attach(stream: Reply): void {
+    this.#stream?.end();
+    this.#stream = stream;
+    stream.onAbandon = () => {
+      if (this.#stream === stream) this.#stream = undefined;
+    };
+    this.#subscribe();
+  }
+
+  /** Sends a request to the client. Gives its id, and the way that it went. */
+  ask(question: Question, reply: Reply, settle: (response: Response | ToolError) => void): { id: string; via: Reply } {
+    const via = reply.streams ? reply : this.#stream;
+    if (!via) throw cannotAsk(question.kind);
+    const id = randomUUID();
+    const params = question.params.mode === 'url' ? { elicitationId: id, ...question.params } : question.params;
+    via.send(encodeMessage(QUESTION_METHODS[question.kind], params, id));
+    this.#questions ??= new Map();
+    this.#questions.set(id, settle);
+    return { id, via };
+  }
+
+  /** Says whether the question was still open. */
+  settle(id: RequestId, response: Response | ToolError): boolean {
+    this.#questions?.get(id)?.(response);
+    return this.#questions?.delete(id) ?? false;
+  }
+
+  /** Ends what would wait for the client forever. Running calls go on. */
+  close(): void {
+    this.#subscription?.close();
+    this.#stream?.end();
+    this.#subscription = this.#stream = undefined;
+    this.capabilities = {};
+    for (const id of this.#questions?.keys() ?? []) this.settle(id, shuttingDown());
+  }
+
+  #serveOwnMethod({ method, params }: Request): Result {
+    if (method === 'initialize') return this.#initialize(params);
+    if (method === 'logging/setLevel') this.logLevel = checkLogLevel(params.level);
+    else if (method === 'resources/subscribe') this.#subscribe().watch(stringParam(params, 'uri'));
+    else if (method === 'resources/unsubscribe') this.#subscription?.unwatch(stringParam(params, 'uri'));
+    else if (method !== 'ping') throw methodNotFound(method);
+    return EMPTY;
+  }
+
+  #initialize(params: JsonObject): Result {
+    const wanted = stringParam(params, 'protocolVersion');
+    const { capabilities = {} } = params;
+    checkStructure(capabilities);
+    if (!isObject(capabilities) || stringifyJson(capabilities).length > MAX_CAPABILITIES_LENGTH) {
+      throw invalidParams('"capabilities" must be an object of at most 8 KiB.');
+    }
+    this.capabilities = capabilities;
+    this.initialized = true;
+    this.onInitialized?.();
+    this.onInitialized = undefined;
+    const instructions = instructionsFor(this.pipeline.inventory, this.owner, this.scope);
+    const protocolVersion = LEGACY_VERSIONS.includes(wanted) ? wanted : NEWEST_LEGACY_VERSION;
+    return resultOf({ protocolVersion, capabilities: SERVER_CAPABILITIES, serverInfo: SERVER_INFO, instructions });
+  }
+
+  #subscribe(): Subscription {
+    if (!this.initialized) throw invalidParams('Subscriptions need a session. Send "initialize" first.');
+    this.#subscription ??= new Subscription(
+      this.pipeline.inventory,
+      { principal: this.owner, scope: this.scope },
+      LISTS,
+      (method, params) => this.#stream?.send(encodeMessage(method, params)),
+    );
+    return this.#subscription;
+  }
+}
