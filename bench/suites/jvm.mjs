@@ -55,10 +55,11 @@ async function callsDuringScan() {
   await scanned;
   const classNames = ['org.keycloak.models.jpa.entities.RealmEntity'];
   const describe = await timeOf(() => call(server, 'get_app_class_schema', { classNames }, 'fields'));
-  const find = await timeOf(() => call(server, 'find_app_classes', { query: 'realm' }, 'RealmEntity'));
+  const search = (query) => timeOf(() => call(server, 'find_app_classes', { query }, 'Entity'));
+  const [firstSearch, laterSearch] = [await search('realmentity'), await search('userentity')];
   peakMegabytes = Math.max(peakMegabytes, server.peakMegabytes());
   await server.stop();
-  return { waits, describe, find };
+  return { waits, describe, firstSearch, laterSearch };
 }
 
 heading('JVM classes');
@@ -71,7 +72,7 @@ const { launch, bare, inflate, classGraph } = await inTurns({
 if (counts.classes < 50_000 || counts.entities !== counts.classGraph) {
   throw new Error(`The contenders did not do the same work: ${JSON.stringify(counts)}`);
 }
-const { waits, describe, find } = await callsDuringScan();
+const { waits, describe, firstSearch, laterSearch } = await callsDuringScan();
 const [unit, chart] = [' ms', 'Cataloguing 50,000 classes'];
 const work = `a catalogue of ${counts.classes.toLocaleString('en-US')} classes`;
 row(work, launch - bare, { unit, floor: 'inflating them', theirs: inflate, atMost: 1.5, chart });
@@ -80,4 +81,5 @@ row('the same, from launch', launch, { unit });
 row('peak memory', peakMegabytes, { unit: ' MB', atMost: 300 });
 row(`the slowest of ${waits.length} other calls during the scan`, Math.max(...waits), { unit, atMost: 100 });
 row('describing an entity', describe, { unit });
-row('a search', find, { unit });
+row('the first search, which builds the index', firstSearch, { unit });
+row('a later search', laterSearch, { unit });

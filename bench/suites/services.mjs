@@ -1,5 +1,5 @@
 import { race } from '../lib/load.mjs';
-import { modernRequest, toolCall } from '../lib/mcp.mjs';
+import { ECHO, modernRequest, toolCall } from '../lib/mcp.mjs';
 import { LOAD_CORE, startPeer, startToolyard, stopAll } from '../lib/processes.mjs';
 import { heading, row } from '../lib/report.mjs';
 
@@ -22,4 +22,10 @@ for (const [size, id, atLeast, chart] of [
   row(`a connector, ${size}`, rates.connector, beside);
   row(`an OpenAPI operation, ${size}`, rates.openapi, { ...beside, chart });
 }
+// Before Node 24, the `AsyncLocalStorage` that connectors use slows every promise in the process.
+const echoes = await race({
+  beside: modernRequest(toolyard, ...ECHO),
+  alone: modernRequest(await startToolyard('echo'), ...ECHO),
+});
+row('a local tool, once a connector has run', echoes.beside, { peer: 'with no connector', theirs: echoes.alone });
 await stopAll();

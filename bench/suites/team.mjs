@@ -61,4 +61,4 @@ row('the same, with the peer asked for plain JSON', rates.key, {
 row('the same, beside an open gateway', rates.key, { peer: 'no `auth`', theirs: rates.open });
 row('a JWT instead of the key', rates.jwt, { peer: 'a key', theirs: rates.key, atLeast: 0.9 });
 row('calls found in the audit log', recorded, { unit: '', peer: 'served', theirs: served });
-row('peak memory', peak, { unit: ' MB' });
+row('peak memory', peak, { unit: ' MB', atMost: 150 });

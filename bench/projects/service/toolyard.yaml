@@ -1,5 +1,5 @@
 port: ${PORT:-3000}
-tools: [connector.mjs]
+tools: [connector.mjs, ../echo/tools.mjs]
 connectors:
   shop: { apiUrl: "${UPSTREAM}", apiKey: a-key-for-the-benchmark }
 openapi:
