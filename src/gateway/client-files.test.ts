@@ -75,7 +75,7 @@ test("VS Code's variables, inputs and envFile are filled in, and credentials are
       inputs: [{ id: 'region', default: 'eu' }],
       servers: { a: { type: 'stdio', command: 'x', args, env, envFile: '.env' } },
     },
-    { '.env': '\ufeffA="one two"\r\n# note\r\nB=file\r\n' },
+    { '.env': '\ufeffB=file\r\n# note\r\n  \r\nA="one two"\r\n' },
   );
   expect(servers.a).toMatchObject({
     cwd: directory,

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { parseEnv } from 'node:util';
+import { parse as parseEnv } from 'dotenv';
 import { messageOf } from '../../../core/errors.js';
 import { isObject, type JsonObject } from '../../../core/json.js';
 import { quote } from '../../../core/names.js';
@@ -102,7 +102,8 @@ async function readEnvFile(file: string): Promise<Record<string, string>> {
   const text = await readText(file).catch((cause) => {
     throw new Error(`Can't read its envFile: ${messageOf(cause)}`);
   });
-  return Object.fromEntries(Object.entries(parseEnv(text)).map(([name, value = '']) => [name, literal(value)]));
+  // Node 20's own parser loses the variable after a line of spaces.
+  return Object.fromEntries(Object.entries(parseEnv(text)).map(([name, value]) => [name, literal(value)]));
 }
 
 /** Cursor takes a whole command line as `command`. A path with a space in it is left alone. */
