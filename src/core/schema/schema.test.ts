@@ -3,6 +3,7 @@ import * as v from 'valibot';
 import { describe, expect, test, vi } from 'vitest';
 import { z } from 'zod';
 import { z as z3 } from 'zod3';
+import { z as early4 } from 'zod3/v4';
 import { echoTool } from '../../../test/support/tools.js';
 import { ToolRegistry } from '../registry.js';
 import { CompiledSchema } from './schema.js';
@@ -110,4 +111,12 @@ test('what `z.toJSONSchema` gives is taken as JSON Schema', async () => {
   const schema = z.toJSONSchema(z.object({ a: z.number() }));
   expect((await run(schema, { a: 1 })).data).toEqual({ a: 1 });
   expect((await run(schema, { a: '' })).error.code).toBe('INVALID_INPUT');
+});
+
+test("lists the descriptions of a project's own, earlier Zod 4", () => {
+  const schema = early4.object({ city: early4.string().min(1).describe('Where.').optional() }).meta({ title: 'Trip' });
+  expect(new CompiledSchema(schema, 'input').json).toMatchObject({
+    title: 'Trip',
+    properties: { city: { description: 'Where.', minLength: 1 } },
+  });
 });

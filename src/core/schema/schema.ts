@@ -1,5 +1,5 @@
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec';
-import { type core, toJSONSchema } from 'zod';
+import { type core, globalRegistry, toJSONSchema, type ZodType } from 'zod';
 import type { Awaitable } from '../definitions.js';
 import { type ErrorCode, ToolError } from '../errors.js';
 import type { JsonObject } from '../json.js';
@@ -73,9 +73,14 @@ function describe(schema: StandardSchemaV1, direction: Direction): JsonSchema {
   return json;
 }
 
+/** Before 4.1.13, each copy of Zod keeps descriptions in a registry of its own, which only its schemas can reach. */
+const metadata = {
+  get: (schema: core.$ZodType) => (schema as Partial<ZodType>).meta?.() ?? globalRegistry.get(schema),
+} as typeof globalRegistry;
+
 function convert(schema: StandardSchemaV1, io: Direction): JsonObject {
   if ('_zod' in schema) {
-    return toJSONSchema(schema as core.$ZodType, { io, unrepresentable: 'any', override: describeWireForm });
+    return toJSONSchema(schema as core.$ZodType, { io, metadata, unrepresentable: 'any', override: describeWireForm });
   }
   const standard = schema['~standard'] as StandardSchemaV1.Props & Partial<StandardJSONSchemaV1.Props>;
   if (standard.jsonSchema) return standard.jsonSchema[io]({ target: 'draft-2020-12' });
