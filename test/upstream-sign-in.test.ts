@@ -162,3 +162,10 @@ test('a key in a header is sent as it is, and a 401 is final', async () => {
   expect(await targetFor().unauthorized('Bearer')).toBe(false);
   expect((await run('login', 'note')).stderr).toContain('Did you mean "notes"?');
 });
+
+test('a login names what the metadata lacks', async () => {
+  const { url } = await startService(() => [200, JSON_TYPE, '{"issuer":"http://127.0.0.1"}']);
+  const cwd = makeProject({ 'toolyard.yaml': `mcpServers: { a: { url: "${url}" } }` });
+  const { stderr } = await toolyard(['login', 'a'], { cwd });
+  expect(stderr).toContain('metadata has no valid authorization_endpoint, token_endpoint');
+});

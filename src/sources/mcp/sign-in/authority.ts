@@ -12,6 +12,7 @@ import {
   type OAuthTokens,
   refreshAuthorization,
 } from '@modelcontextprotocol/client';
+import { ZodError } from 'zod';
 import { signInFetch } from './fetch.js';
 import type { Login, ProtectedServer, Token } from './types.js';
 
@@ -32,7 +33,9 @@ export interface Authority {
 export async function discover({ url, tls, oauth }: ProtectedServer, challenge = ''): Promise<Authority> {
   const fetchFn = signInFetch(url, tls);
   const asked = extractWWWAuthenticateParams(new Response(null, { headers: { 'www-authenticate': challenge } }));
-  const found = await discoverOAuthServerInfo(url, { resourceMetadataUrl: asked.resourceMetadataUrl, fetchFn });
+  const found = await discoverOAuthServerInfo(url, { resourceMetadataUrl: asked.resourceMetadataUrl, fetchFn }).catch(
+    explainMetadata,
+  );
   // The query may hold a key, which is none of the authorization server's business.
   const own = url.replace(/[?#].*/, '');
   const resource = found.resourceMetadata?.resource ?? own;
@@ -42,12 +45,19 @@ export async function discover({ url, tls, oauth }: ProtectedServer, challenge =
   return {
     issuer: oauth?.issuer ?? found.authorizationServerUrl,
     metadata: oauth?.issuer
-      ? await discoverAuthorizationServerMetadata(oauth.issuer, { fetchFn })
+      ? await discoverAuthorizationServerMetadata(oauth.issuer, { fetchFn }).catch(explainMetadata)
       : found.authorizationServerMetadata,
     resource,
     scopes: oauth?.scopes ?? asked.scope?.split(' ') ?? found.resourceMetadata?.scopes_supported ?? [],
     fetchFn,
   };
+}
+
+/** The SDK's own message is a page of JSON. */
+function explainMetadata(thrown: unknown): never {
+  if (!(thrown instanceof ZodError)) throw thrown;
+  const fields = thrown.issues.map(({ path }) => path.join('.')).join(', ');
+  throw new Error(`The authorization server's metadata has no valid ${fields || 'form'}. Check \`oauth.issuer\`.`);
 }
 
 export async function grantByClientCredentials(server: ProtectedServer, challenge?: string): Promise<Token> {
