@@ -49,6 +49,7 @@ test.for([
   ['tools: &a [*a]', /128 levels/],
   ['\nhost: ${UNSET_FOR_TEST}', /^c.yaml:2: host: .*UNSET_FOR_TEST is not set/],
   ['host: ${file:missing}', /^c.yaml:1: host: .*missing/],
+  ['vault:\n  tls: { ca: "" }', /^c.yaml:2: vault.tls.ca: .*empty/],
   ['host: ${what:ever}', /not a reference/],
   ['auth:\n  keys: { ci: { key: ${KEY} } }', /^c.yaml:2: .*quotes/],
   ['tools: [*.ts]', /quotes/],
@@ -125,10 +126,14 @@ test('a lone CR ends a line', async () => {
   expect((await read('# A comment\rport: 81\r')).port).toBe(81);
 });
 
+test('an OpenAPI import takes empty filters', async () => {
+  expect((await read('openapi:\n  a: { spec: a.json, include: [], exclude: [] }')).openapi.a.include).toEqual([]);
+});
+
 test('references come from variables, defaults and files', async () => {
   setEnv({ A: 'a', EMPTY: '' });
   const text = 'port: ${EMPTY:-81}\nallowedHosts: ["${A}.${env:A}", "${file:h}", "$${A}"]';
-  expect(await read(text, 'c.yaml', { h: '\ufeffh\r\n' })).toMatchObject({
+  expect(await read(text, 'c.yaml', { h: '\ufeffh \r\n  \r\n' })).toMatchObject({
     port: 81,
     allowedHosts: ['a.a', 'h', '${A}'],
   });

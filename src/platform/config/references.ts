@@ -96,7 +96,8 @@ async function lookUp(
     dependsOn?.(file);
     const text = files?.get(file) ?? (await readText(file));
     files?.set(file, text);
-    return text.replace(/[\r\n]+$/, '');
+    // Windows' `echo KEY > file` leaves a space before the line break.
+    return text.trimEnd();
   }
   const [, name, fallback] = /^(?:env:)?([A-Za-z_]\w*)(?::-(.*))?$/.exec(reference) ?? [];
   if (!name)

@@ -19,10 +19,13 @@ const auth = z.discriminatedUnion('type', [
   }),
 ]);
 
+// An empty `ca` would trust every public authority.
+const pem = z.string().min(1, 'This is empty. Give PEM text, or leave the key out.').optional();
+
 export const tlsSettings = section({
-  ca: z.string().optional().describe('Authorities to trust, as PEM text.'),
-  cert: z.string().optional().describe('A client certificate, as PEM text.'),
-  key: z.string().optional().describe("The client certificate's key, as PEM text."),
+  ca: pem.describe('Authorities to trust, as PEM text.'),
+  cert: pem.describe('A client certificate, as PEM text.'),
+  key: pem.describe("The client certificate's key, as PEM text."),
 });
 
 /** The keys that every HTTP service takes, beside its address. */

@@ -8,9 +8,8 @@ const api = section({
   spec: z.string().min(1).describe('A Swagger 2.0 or OpenAPI 3 document in JSON or YAML: a file or a URL.'),
   baseUrl: httpUrl.optional().describe("Where calls go, in place of the document's server."),
   include: filters
-    .min(1, 'Name at least one operation, or leave `include` out for all.')
     .optional()
-    .describe('Only these operations: by name, `tag:NAME` or `method:NAME`, with `*`.'),
+    .describe('Only these operations: by name, `tag:NAME` or `method:NAME`, with `*`. Empty means all.'),
   exclude: filters.optional().describe('Never these operations, written as in `include`.'),
   ...serviceFields,
 });
