@@ -1,13 +1,11 @@
 import type { Readable } from 'node:stream';
-import { messageOf } from '../../../core/errors.js';
 import type { JsonObject } from '../../../core/json.js';
-import { idAtEdges, readLines } from '../../../platform/lines.js';
+import { readLines } from '../../../platform/lines.js';
 import type { TransportEvents } from '../transport.js';
-import { MAX_UPSTREAM_BYTES, parseMessages, TOO_LARGE } from './messages.js';
+import { MAX_UPSTREAM_BYTES, messagesIn, responseIdAt, TOO_LARGE } from './messages.js';
 import { Pace } from './pace.js';
 
 const ENDLESS_LINE_BYTES = 4 * MAX_UPSTREAM_BYTES;
-const EDGE_LENGTH = 256;
 const MAY_BE_JSON = /^(?:\[\s*)?\{\s*"/;
 const MESSAGE_START = /\{\s*"(?:jsonrpc|result|id|method)"\s*:/;
 
@@ -25,7 +23,7 @@ export function readMessages(stdout: Readable, events: OutputEvents): void {
   const onLine = (line: Buffer): void => {
     sinceLine = 0;
     const text = line.toString();
-    const messages = messagesIn(text, events);
+    const messages = messagesInLine(text, events);
     for (const message of messages) events.message(message);
     if (messages.length === 0) events.noise(text);
     if (!messages.some(({ method }) => method === undefined)) pace.spend(line.length);
@@ -41,25 +39,11 @@ export function readMessages(stdout: Readable, events: OutputEvents): void {
   });
 }
 
-function messagesIn(line: string, events: TransportEvents): JsonObject[] {
+function messagesInLine(line: string, events: TransportEvents): JsonObject[] {
   // Text printed without a newline, such as a progress bar, ends up in front of the next message.
   const start = MAY_BE_JSON.test(line) ? 0 : line.search(MESSAGE_START);
   if (start === -1) return [];
-  const text = line.slice(start);
-  try {
-    return parseMessages(text);
-  } catch (thrown) {
-    const id = start === 0 ? responseIdAt(text.slice(0, EDGE_LENGTH), text.slice(-EDGE_LENGTH)) : undefined;
-    if (id !== undefined) events.failed(id, { message: `Its answer can't be read. ${messageOf(thrown)}` });
-    return [];
-  }
-}
-
-/** The server numbers its own requests too, so an id alone doesn't make a line a response. */
-function responseIdAt(start: string, end: string): number | undefined {
-  const isResponse = /"(result|error|method|params)"\s*:/.exec(start)?.[1]?.match(/result|error/);
-  const id = isResponse ? idAtEdges(start, end) : undefined;
-  return typeof id === 'number' ? id : undefined;
+  return messagesIn(line.slice(start), start === 0 ? events : undefined);
 }
 
 /** Drains a stream, and gives the last of it on demand. */

@@ -1,7 +1,8 @@
 import { StringDecoder } from 'node:string_decoder';
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import type { JsonObject } from '../../../core/json.js';
-import { MAX_UPSTREAM_BYTES, parseMessages } from './messages.js';
+import type { TransportEvents } from '../transport.js';
+import { MAX_UPSTREAM_BYTES, messagesIn } from './messages.js';
 import { Pace, type Pausable } from './pace.js';
 
 export interface EventSink {
@@ -27,14 +28,6 @@ export function readEvents(sink: Partial<EventSink>, flow: Pausable, onTooLarge:
 }
 
 /** None, for an event that only keeps the stream alive or marks a place in it. */
-export function messagesOf({ event = 'message', data }: EventSourceMessage): JsonObject[] {
-  return event === 'message' && data ? messagesIn(data) : [];
-}
-
-export function messagesIn(text: string): JsonObject[] {
-  try {
-    return parseMessages(text);
-  } catch {
-    return [];
-  }
+export function messagesOf({ event = 'message', data }: EventSourceMessage, events?: TransportEvents): JsonObject[] {
+  return event === 'message' && data ? messagesIn(data, events) : [];
 }

@@ -213,6 +213,18 @@ describe('Streamable HTTP', () => {
     await until('messages');
     expect(order).toEqual([INITIALIZED.method, 'ping']);
   });
+
+  test('drops replies while the server has not taken those before, and then sends them again', async () => {
+    const { transport, requests } = await connect((_, response) => response.writeHead(202).end());
+    const reply = () => transport.send({ jsonrpc: '2.0', id: 'x'.repeat(16 * 1024 * 1024), result: {} });
+    const sent = vi.spyOn(transport.link, 'request');
+    for (let count = 0; count < 6; count++) reply();
+    expect(sent).toHaveBeenCalledTimes(4);
+    await vi.waitFor(() => {
+      transport.send({ jsonrpc: '2.0', id: 1, result: {} });
+      expect(requests.length).toBeGreaterThan(4);
+    }, 10_000);
+  });
 });
 
 describe('HTTP+SSE', () => {
@@ -227,6 +239,14 @@ describe('HTTP+SSE', () => {
     expect(await until('messages')).toEqual([{ jsonrpc: '2.0', id: 1, result: {} }]);
     await official.close();
     expect(await until('closings')).toEqual(['It closed its event stream.']);
+  });
+
+  test('fails the request whose answer is not JSON', async () => {
+    const events = 'event: endpoint\ndata: /messages\n\ndata: {"jsonrpc":"2.0","id":1,"result":{"mean":NaN}}\n\n';
+    const handle = ({ method }, response) =>
+      method === 'GET' ? response.writeHead(200, STREAM).write(events) : response.writeHead(202).end();
+    const { until } = await ask(handle, { open: openSse });
+    expect(await until('failures')).toMatchObject([{ id: 1, message: expect.stringContaining("can't be read") }]);
   });
 
   test('refuses an endpoint on another origin', async () => {

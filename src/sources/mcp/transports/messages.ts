@@ -1,14 +1,33 @@
+import { messageOf } from '../../../core/errors.js';
 import { isObject, type JsonObject, parseJson } from '../../../core/json.js';
-import type { TransportFailure } from '../transport.js';
+import { idAtEdges } from '../../../platform/lines.js';
+import type { TransportEvents, TransportFailure } from '../transport.js';
 
 export const MAX_UPSTREAM_BYTES = 64 * 1024 * 1024;
+const EDGE_LENGTH = 256;
 
 export const TOO_LARGE: TransportFailure = { message: 'Its answer is over the limit of 64 MiB.', tooLarge: true };
 
-/** The JSON-RPC messages in a text: one, a batch, or none if it is some other JSON. Throws if it is not JSON. */
-export function parseMessages(text: string): JsonObject[] {
-  const value = parseJson(text);
-  return (Array.isArray(value) ? value : [value]).filter(isMessage);
+/**
+ * The JSON-RPC messages in a text: one, a batch, or none.
+ * Where requests share a stream, `events` hears of the one whose answer this was, if it can't be parsed.
+ */
+export function messagesIn(text: string, events?: TransportEvents): JsonObject[] {
+  try {
+    const value = parseJson(text);
+    return (Array.isArray(value) ? value : [value]).filter(isMessage);
+  } catch (thrown) {
+    const id = responseIdAt(text.slice(0, EDGE_LENGTH), text.slice(-EDGE_LENGTH));
+    if (id !== undefined) events?.failed(id, { message: `Its answer can't be read. ${messageOf(thrown)}` });
+    return [];
+  }
+}
+
+/** The server numbers its own requests too, so an id alone doesn't make a line a response. */
+export function responseIdAt(start: string, end: string): number | undefined {
+  const isResponse = /"(result|error|method|params)"\s*:/.exec(start)?.[1]?.match(/result|error/);
+  const id = isResponse ? idAtEdges(start, end) : undefined;
+  return typeof id === 'number' ? id : undefined;
 }
 
 function isMessage(value: unknown): value is JsonObject {

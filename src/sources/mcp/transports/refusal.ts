@@ -3,7 +3,7 @@ import { isObject, type JsonObject } from '../../../core/json.js';
 import type { ServiceResponse } from '../../../platform/http-client/types.js';
 import { METHOD_NOT_FOUND } from '../../../platform/mcp-protocol.js';
 import type { TransportEvents, TransportFailure } from '../transport.js';
-import { messagesIn } from './event-stream.js';
+import { messagesIn } from './messages.js';
 
 export const SESSION_EXPIRED = 'Its session has expired.';
 const NAMES_LOST_SESSION =

@@ -3,7 +3,7 @@ import type { JsonObject } from '../../../core/json.js';
 import { headerOf } from '../../../platform/http-client/body.js';
 import type { ServiceResponse } from '../../../platform/http-client/types.js';
 import type { Headers, TransportFailure } from '../transport.js';
-import { messagesIn } from './event-stream.js';
+import { messagesIn } from './messages.js';
 import type { Outbox } from './outbox.js';
 import { failureOf, isAccepted, reportRefusal, SESSION_EXPIRED, saysSessionExpired } from './refusal.js';
 import { ResumableStream } from './resumable-stream.js';

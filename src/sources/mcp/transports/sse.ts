@@ -70,7 +70,7 @@ class SseTransport implements Transport {
   #receive(event: EventSourceMessage): void {
     if (this.#closing) return;
     if (event.event === 'endpoint') this.#setEndpoint(URL.parse(event.data, this.link.url.href));
-    else for (const message of messagesOf(event)) this.events.message(message);
+    else for (const message of messagesOf(event, this.events)) this.events.message(message);
   }
 
   #setEndpoint(endpoint: URL | null): void {
