@@ -1,14 +1,16 @@
 import type Database from 'libsql';
+import { queryFailed } from '../errors.js';
 import { type QueryResult, RowCollector } from '../rows.js';
 import { binary, float, integer } from '../values.js';
+import { quotingQuery, quotingWrite } from './quoted-text.js';
 import type { Statement } from './statement.js';
 
 export function read(database: Database.Database, { sql, values, words }: Statement): QueryResult {
   const statement = database.prepare(sql);
-  const names = statement.columns().map(({ name }) => name);
+  const names = namesOf(statement);
   if (names.length === 0) return new RowCollector(names).result(statement.run(values).changes);
 
-  const writes = words.includes('RETURNING');
+  const writes = words[0] !== 'EXPLAIN' && words.includes('RETURNING');
   const collect = (from: Database.Statement, readText: (text: string) => string): QueryResult => {
     const collector = new RowCollector(names);
     for (const row of from.raw().safeIntegers().iterate(values)) {
@@ -18,23 +20,23 @@ export function read(database: Database.Database, { sql, values, words }: Statem
     }
     return collector.result();
   };
-  if (writes || !['SELECT', 'VALUES', 'WITH'].includes(words[0] ?? '')) return collect(statement, String);
+  const columnsOf = (text: string): string[] => namesOf(database.prepare(text));
+  if (writes) return collect(database.prepare(quotingWrite(sql, columnsOf)), JSON.parse);
+  // The others tell of the schema, whose text is SQL and so has no NUL.
+  if (!['SELECT', 'VALUES', 'WITH'].includes(words[0] ?? '')) return collect(statement, String);
 
-  const result = collect(database.prepare(withTextQuoted(sql, names.length)), JSON.parse);
+  const result = collect(database.prepare(quotingQuery(sql, names.length)), JSON.parse);
   // A subquery turns the integers in a union of reals and integers into reals, which rounds the largest.
-  const mayBeRounded = words.includes('UNION') && result.rows.some((row) => Object.values(row).some(isPastExact));
-  return mayBeRounded ? collect(statement, String) : result;
+  const cells = words.includes('UNION') ? result.rows.flatMap(Object.values) : [];
+  if (!cells.some(isPastExact)) return result;
+  if (!cells.some((cell) => typeof cell === 'string' && cell.includes('\0'))) return collect(statement, String);
+  throw queryFailed(
+    'A UNION cannot give both a real past 2^53 and text with a NUL. Read the text with CAST(… AS BLOB).',
+  );
 }
 
-/**
- * The driver ends a text at its first NUL, so SQLite is made to give each as a JSON string. With an `OFFSET`, it
- * computes each value once, though three places name it. `||` drops the mark that makes `json_quote` pass JSON through.
- */
-function withTextQuoted(sql: string, width: number): string {
-  const columns = Array.from({ length: width }, (_, index) => `c${index}`);
-  const quoted = columns.map((name) => `iif(typeof(${name}) = 'text', json_quote(${name} || ''), ${name})`);
-  // The empty comment ends one of either kind that the query leaves open.
-  return `WITH "the query"(${columns}) AS (${sql}\n/**/) SELECT ${quoted} FROM (SELECT * FROM "the query" LIMIT -1 OFFSET 0)`;
+function namesOf(statement: Database.Statement): string[] {
+  return statement.columns().map(({ name }) => name);
 }
 
 function jsonForm(value: unknown, readText: (text: string) => string): unknown {

@@ -1,7 +1,7 @@
 import { queryFailed } from '../errors.js';
 import { expectParams, placeholderNumber, type Scalar, tokenizer, toScalar } from '../placeholders.js';
 
-const tokenize = tokenizer(
+export const tokenize = tokenizer(
   /'[^']*'?|"[^"]*"?|`[^`]*`?|\[[^\]]*\]?/,
   /\ufeff|--[^\n]*|\/\*.*?(?:\*\/|$)/,
   /\?\d*|[:@][\w$\u0080-\uffff]+/,
@@ -18,12 +18,16 @@ export interface Statement {
 export function parseStatement(text: string, params: readonly unknown[]): Statement {
   if (text.includes('\0')) throw queryFailed('The query has a NUL character, where SQLite would stop reading it.');
   const tokens = tokenize(text).map((token) => (placeholderNumber(token) ? `?${token.slice(1)}` : token));
-  const words = tokens.filter((token) => !/^(\s+$|--|\/\*)/.test(token)).map((token) => token.toUpperCase());
+  const words = tokens.filter(isWord).map((token) => token.toUpperCase());
   expectOneStatement(words);
   expectParams(countParams(tokens), params);
   // What is left can be put inside another statement.
   const end = words[0] === 'CREATE' || words[0] === 'EXPLAIN' ? -1 : tokens.indexOf(';');
   return { sql: (end < 0 ? tokens : tokens.slice(0, end)).join(''), values: params.map(toScalar).map(toValue), words };
+}
+
+export function isWord(token: string): boolean {
+  return !/^(\s+$|--|\/\*)/.test(token);
 }
 
 /** The driver would run the first and drop the rest without a word. */
