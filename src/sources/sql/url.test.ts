@@ -23,6 +23,7 @@ test.each([
   ['postgres://db:5432/shop?user=me@server', 'postgres://db:5432/shop?user=me@server'],
   ['postgres://me@server:a/b@db/shop', 'postgres://me@server:a%2Fb@db/shop'],
   ['postgres://app:a%40b@/shop?host=/run/postgresql', 'postgres://app:a%40b@localhost/shop?host=/run/postgresql'],
+  ['postgres://app:a/b@db/shop?options=-c jit=off', 'postgres://app:a%2Fb@db/shop?options=-c%20jit=off'],
   ['postgres:///shop', 'postgres:///shop'],
   ['sqlite:Mes données/50% #1?.db', 'sqlite:Mes données/50% #1?.db'],
   ['postgres://app:secret@db/my@shop', undefined],

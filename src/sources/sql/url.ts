@@ -17,7 +17,9 @@ export const databaseUrl = z
   .refine(
     (url) => url.startsWith('sqlite:') || isSound(url),
     'Is not a valid URL. Write SCHEME://USER:PASSWORD@HOST/DATABASE, and percent-encode any of `@ / ? # %` in a part.',
-  );
+  )
+  // On meeting a space, Postgres's driver encodes the whole URL again, and so spoils an encoded password.
+  .overwrite((url) => (url.startsWith('sqlite:') ? url : url.replaceAll(' ', '%20')));
 
 export function passwordsIn(url: string): string[] {
   if (url.startsWith('sqlite:')) return [];
