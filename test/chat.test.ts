@@ -130,6 +130,13 @@ test('a caller whose conversations are full is refused, and only `keep` deletes 
   expect((await call('chat.history')).error.code).toBe('CONVERSATION_NOT_FOUND');
 });
 
+test('a system text that comes with a later turn counts against `maxBytes`', async (context) => {
+  const { say } = await startChat({ maxBytes: 1500, models: [await startLlama(context)] });
+  await say('One', { maxTokens: 9 });
+  expect((await say('Two', { maxTokens: 9, system: 'x'.repeat(1200) })).error).toBeUndefined();
+  expect((await say('Three')).error.message).toContain('chat.delete');
+});
+
 test('a cancelled turn leaves nothing, and frees the next', async (context) => {
   const { say, call } = await startChat({ models: [{ ...(await startLlama(context)), maxTokens: 1000 }] });
   const leaving = new AbortController();

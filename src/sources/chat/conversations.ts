@@ -75,15 +75,20 @@ export async function saveTurn(
 ): Promise<void> {
   const first = conversation.totalMessages - added.length;
   const rows = added.map((message, index) => ({ ...key, position: first + index, message: JSON.stringify(message) }));
-  const bytes = rows.reduce((sum, { message }) => sum + Buffer.byteLength(message), 0);
   const latest = { state: JSON.stringify(conversation), used_at: Date.now() };
+  const bytes = rows.reduce((sum, { message }) => sum + Buffer.byteLength(message), Buffer.byteLength(latest.state));
   await database
     .insertInto('conversations')
-    .values({ ...key, ...latest, bytes: bytes + Buffer.byteLength(latest.state) })
+    .values({ ...key, ...latest, bytes })
     .onConflict((conflict) =>
-      conflict
-        .columns(['owner', 'conversation'])
-        .doUpdateSet((row) => ({ ...latest, bytes: row('conversations.bytes', '+', bytes) })),
+      conflict.columns(['owner', 'conversation']).doUpdateSet((row) => ({
+        ...latest,
+        bytes: row(
+          row('conversations.bytes', '+', bytes),
+          '-',
+          row.fn<number>('octet_length', ['conversations.state']),
+        ),
+      })),
     )
     .execute();
   await database.insertInto('conversation_messages').values(rows).execute();
