@@ -77,6 +77,17 @@ test('an answer that is left unread has a deadline, and one that was sent has no
   expect(deadlines).toEqual([30_000]);
 });
 
+test("an answer's deadline ends with it, and spares the call behind it", async () => {
+  const slow = echoTool('slow', { handler: () => new Promise(() => {}) });
+  const { gateway } = await startGateway([large, slow]);
+  const { url, server } = await gateway.listen();
+  const responses = [];
+  server.prependListener('request', (_request, response) => responses.push(response));
+  send(url, head('large', 0) + head('slow', 0)).resume();
+  await expect.poll(() => responses[1]?.socket).toBeTruthy();
+  expect(responses[1].socket.timeout).toBe(0);
+});
+
 test('a slow reader gets its whole answer at shutdown', async () => {
   const { gateway, url } = await startGateway([large]);
   const [response] = await once(request(`${url}/v1/tools/large`, { method: 'POST' }).end(), 'response');

@@ -16,8 +16,12 @@ export function closeWithConnection(queued: ServerResponse): void {
 
 /** An answer that nobody reads would stay in memory for as long as its connection is open. */
 export function cutOffIfUnread(response: ServerResponse): void {
+  const { socket } = response.req;
   // A tunnel from another replica has no clock. That replica watches the real connection.
-  if (response.req.socket instanceof Socket) response.setTimeout(READ_STALL_MS, () => response.destroy());
+  if (!(socket instanceof Socket)) return;
+  response.setTimeout(READ_STALL_MS, () => response.destroy());
+  // The clock is the connection's, and would go on to cut off a slow call that is pipelined behind this one.
+  response.prependOnceListener('finish', () => socket.setTimeout(0));
 }
 
 /** Where the answer closes the connection, a client that is still sending would get a broken pipe instead. */
