@@ -13,7 +13,9 @@ const require = createRequire(import.meta.url);
 export class ModuleLoader {
   readonly #jitiByFolder = new Map<string, Jiti>();
   readonly #loaded: ModuleCache = {};
-  readonly #cache: ModuleCache;
+  readonly #cache = this.#cacheFor(false);
+  /** For CommonJS with no `import()`. Its handlers may call `require` long after it has run. */
+  readonly #requireCache = this.#cacheFor(true);
   readonly #requiredBefore = new Set(Object.keys(require.cache));
   /** Set while CommonJS runs, whose `require` can't wait for an ES module. */
   #isRequiring = false;
@@ -22,19 +24,7 @@ export class ModuleLoader {
   constructor(
     private readonly runningPackage: object,
     private readonly visit: (file: string) => void,
-  ) {
-    // jiti leaves JavaScript modules to Node, which never reloads them and knows no `toolyard` here.
-    // It looks in this cache first, so the user's own are evaluated from there.
-    this.#cache = new Proxy(this.#loaded, {
-      get: (loaded, file) => {
-        if (typeof file !== 'string' || file in loaded || !isUsersFile(file)) return Reflect.get(loaded, file);
-        visit(file);
-        if (!/\.[cm]?js$/.test(file)) return undefined;
-        // It reads an entry twice, and must still be the first to ask for the module the second time.
-        return Object.defineProperty({}, 'exports', { get: () => this.#exportsOf(file) });
-      },
-    });
-  }
+  ) {}
 
   async load(file: string): Promise<Record<string, unknown>> {
     return (this.#loaded[file]?.exports ?? (await this.#evaluate(file, true))) as Record<string, unknown>;
@@ -49,8 +39,25 @@ export class ModuleLoader {
     }
   }
 
-  #exportsOf(file: string): unknown {
-    if (!this.#isRequiring && !isCommonJs(file, readFileSync(file, 'utf8'))) {
+  /**
+   * jiti leaves JavaScript modules to Node, which never reloads them and knows no `toolyard` here.
+   * It looks in this cache first, so the user's own are evaluated from there.
+   */
+  #cacheFor(onlyRequires: boolean): ModuleCache {
+    return new Proxy(this.#loaded, {
+      get: (loaded, file) => {
+        if (typeof file !== 'string' || file in loaded || !isUsersFile(file)) return Reflect.get(loaded, file);
+        this.visit(file);
+        if (!/\.[cm]?js$/.test(file)) return undefined;
+        // It reads an entry twice, and must still be the first to ask for the module the second time.
+        const get = (): unknown => this.#exportsOf(file, onlyRequires || this.#isRequiring);
+        return Object.defineProperty({}, 'exports', { get });
+      },
+    });
+  }
+
+  #exportsOf(file: string, isRequired: boolean): unknown {
+    if (!isRequired && !isCommonJs(file, readFileSync(file, 'utf8'))) {
       const exports = this.load(file);
       // biome-ignore lint/suspicious/noThenProperty: jiti wraps this in a proxy, which a real promise can't bear.
       return { then: exports.then.bind(exports) };
@@ -61,9 +68,11 @@ export class ModuleLoader {
 
   #evaluate(file: string, async: boolean): unknown {
     const source = readFileSync(file, 'utf8');
-    const options = { filename: file, async, forceTranspile: true, cache: this.#cache };
+    const isCommon = isCommonJs(file, source);
+    const cache = isCommon && !/\bimport\s*\(/.test(source) ? this.#requireCache : this.#cache;
+    const options = { filename: file, async, forceTranspile: true, cache };
     const wasRequiring = this.#isRequiring;
-    this.#isRequiring = !async || isCommonJs(file, source);
+    this.#isRequiring = !async || isCommon;
     try {
       return this.#jitiFor(file).evalModule(source, options);
     } finally {

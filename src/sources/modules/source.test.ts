@@ -4,9 +4,9 @@ import { makeProject, toolSource } from '../../../test/support/cli.js';
 import { ToolRegistry } from '../../core/registry.js';
 import { openModules } from './source.js';
 
-function open(file, text) {
+function open(file, text, others = {}) {
   return openModules([file], {
-    directory: makeProject({ [file]: text }),
+    directory: makeProject({ [file]: text, ...others }),
     inventory: new ToolRegistry().inventory,
     log: { warn() {} },
     runningPackage: {},
@@ -28,6 +28,13 @@ test.for([
   );
   await vi.advanceTimersByTimeAsync(ms);
   expect(await outcome).toEqual(expected);
+});
+
+test('a CommonJS handler can `require` an ES module when it is called', async () => {
+  const tool =
+    "exports.tool = { name: 't', description: 'T', inputSchema: { type: 'object' }, handler: () => require('./late.mjs').answer };";
+  const { definitions } = await open('a.cjs', tool, { 'late.mjs': 'export const answer = 42;' });
+  expect(definitions[0].handler()).toBe(42);
 });
 
 test('any text loads, or fails in one line that names its file', async () => {
