@@ -50,6 +50,7 @@ paths:
     n: { enum: [0.5, 1], minimum: 0.5, default: 1 },
     o: { properties: { '1.50': { type: 'integer', enum: [1, 16] } } },
   });
+  expect(parse('[-0x10, 0o17, .inf, -.inf]')).toEqual([-16, 15, Infinity, -Infinity]);
   const server = { url: '/{v}', variables: { v: { default: '1.0' } } };
   expect(parse('url: /{v}\nvariables: { v: { default: 1.0 } }')).toEqual(server);
 });

@@ -15,8 +15,11 @@ const DATA_KEY = /^(enum|const|default)$/;
 
 /** A number such as `1.10` or `007`, whose spelling counts if it was meant as text. */
 class Spelled extends Number {
-  constructor(private readonly text: string) {
-    super(text);
+  constructor(
+    value: number,
+    private readonly text: string,
+  ) {
+    super(value);
   }
 
   override toString(): string {
@@ -39,10 +42,13 @@ export function parseYaml(text: string): Parsed {
 /** JSON's types and merge keys. A date stays text, and a tag such as `!Sub` is passed over. */
 function schemaOf(yaml: typeof Yaml): Yaml.Schema {
   const { int, float, merge } = (yaml as unknown as { types: Record<'int' | 'float' | 'merge', Yaml.Type> }).types;
-  const construct = (text: string): unknown => (String(Number(text)) === text ? Number(text) : new Spelled(text));
-  const numbers = Object.entries({ int, float }).map(
-    ([name, { resolve }]) => new yaml.Type(`tag:yaml.org,2002:${name}`, { kind: 'scalar', resolve, construct }),
-  );
+  const numbers = Object.entries({ int, float }).map(([name, type]) => {
+    const construct = (text: string): unknown => {
+      const value: number = type.construct(text);
+      return String(value) === text ? value : new Spelled(value, text);
+    };
+    return new yaml.Type(`tag:yaml.org,2002:${name}`, { kind: 'scalar', resolve: type.resolve, construct });
+  });
   const anyTag = (['scalar', 'sequence', 'mapping'] as const).map((kind) => new yaml.Type('', { kind, multi: true }));
   return yaml.CORE_SCHEMA.extend({ implicit: [...numbers, merge], explicit: anyTag });
 }
