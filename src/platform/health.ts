@@ -1,8 +1,6 @@
 import { messageOf, ToolError } from '../core/errors.js';
 import type { SourceHost } from '../core/ports/source.js';
-
-const FIRST_RETRY_MS = 1000;
-const LONGEST_RETRY_MS = 60_000;
+import { Backoff, TO_TRY_AGAIN } from './backoff.js';
 
 /**
  * Keeps the `problem` of a source that holds no connection of its own to watch. `check` runs at once, after a call that
@@ -10,8 +8,7 @@ const LONGEST_RETRY_MS = 60_000;
  */
 export class Health {
   problem: string | undefined;
-  #failures = 0;
-  #retry: NodeJS.Timeout | undefined;
+  readonly #backoff = new Backoff(TO_TRY_AGAIN);
   #state: 'idle' | 'checking' | 'closed' = 'idle';
 
   constructor(
@@ -36,13 +33,13 @@ export class Health {
 
   close(): void {
     this.#state = 'closed';
-    clearTimeout(this.#retry);
+    this.#backoff.cancel();
   }
 
   async #examine(): Promise<void> {
     if (this.#state !== 'idle') return;
     this.#state = 'checking';
-    clearTimeout(this.#retry);
+    this.#backoff.cancel();
     const problem = await this.check().then(
       () => undefined,
       (thrown) => this.host.redactor.text(messageOf(thrown)),
@@ -52,10 +49,8 @@ export class Health {
 
   #settle(problem: string | undefined): void {
     this.#state = 'idle';
-    if (problem) {
-      const wait = Math.min(FIRST_RETRY_MS * 2 ** this.#failures++, LONGEST_RETRY_MS);
-      this.#retry = setTimeout(() => this.#examine(), wait).unref();
-    } else this.#failures = 0;
+    if (problem) this.#backoff.retry(() => this.#examine());
+    else this.#backoff.reset();
     if (problem === this.problem) return;
     this.problem = problem;
     this.host.changed();

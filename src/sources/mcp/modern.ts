@@ -3,8 +3,8 @@ import type { Call } from '../../core/call.js';
 import { ToolError } from '../../core/errors.js';
 import { isObject, type JsonObject } from '../../core/json.js';
 import type { Capabilities } from '../../core/mcp-types.js';
+import { Backoff, TO_RECONNECT } from '../../platform/backoff.js';
 import { META, METHOD_NOT_FOUND, MODERN_VERSION, RESERVED_PREFIX } from '../../platform/mcp-protocol.js';
-import { Backoff } from './backoff.js';
 import { type Connection, describedBy, forwardedMeta, OWN_REQUEST_MS, type Request } from './connection.js';
 import { Refusal } from './failures.js';
 import { headersOf } from './mirrored-headers.js';
@@ -31,7 +31,7 @@ class ModernConnection implements Connection {
   readonly instructions: string | undefined;
   onGap: (() => void) | undefined;
 
-  readonly #backoff = new Backoff();
+  readonly #backoff = new Backoff(TO_RECONNECT);
   #listening: AbortController | undefined;
 
   constructor(

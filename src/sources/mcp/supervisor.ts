@@ -2,7 +2,7 @@ import type { Call } from '../../core/call.js';
 import { messageOf } from '../../core/errors.js';
 import type { JsonObject } from '../../core/json.js';
 import type { Logger } from '../../core/ports/logger.js';
-import { Backoff } from './backoff.js';
+import { Backoff, TO_RECONNECT } from '../../platform/backoff.js';
 import type { Connection, Request } from './connection.js';
 import { Dialer, type Routes } from './dialer.js';
 import { isSessionExpired, toCallerError, Unanswered, unavailable } from './failures.js';
@@ -29,7 +29,7 @@ export class Supervisor {
   readonly #events: SupervisorEvents;
   readonly #dialer: Dialer;
   readonly #isRemote: boolean;
-  readonly #backoff = new Backoff();
+  readonly #backoff = new Backoff(TO_RECONNECT);
   #connection: Connection | undefined;
   #attempt: Promise<void>;
   #connectedAt = 0;

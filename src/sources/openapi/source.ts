@@ -6,6 +6,7 @@ import { Call } from '../../core/call.js';
 import type { Definition } from '../../core/definitions.js';
 import { messageOf } from '../../core/errors.js';
 import type { OpenSource, Source, SourceHost } from '../../core/ports/source.js';
+import { Backoff, TO_TRY_AGAIN } from '../../platform/backoff.js';
 import { isPersonal } from '../../platform/config/blanks.js';
 import { Api } from './api.js';
 import type { ApiDocument } from './document.js';
@@ -13,9 +14,6 @@ import { readDocument } from './loading/disk.js';
 import { fetchDocument } from './loading/fetch.js';
 import { isUrl } from './servers.js';
 import type { OpenApiSettings } from './settings.js';
-
-const FIRST_RETRY_MS = 1000;
-const LONGEST_RETRY_MS = 60_000;
 
 export const openOpenApi: OpenSource<OpenApiSettings> = async (name, settings, host) => {
   const source = new OpenApiSource(name, settings, host);
@@ -31,7 +29,7 @@ class OpenApiSource implements Source<OpenApiSettings> {
   #api: Api | undefined;
   /** The handle that stops a fetch. */
   #fetching: Call | undefined;
-  #retry: NodeJS.Timeout | undefined;
+  readonly #backoff = new Backoff(TO_TRY_AGAIN);
   #closed = false;
 
   constructor(
@@ -54,7 +52,7 @@ class OpenApiSource implements Source<OpenApiSettings> {
 
   async close(): Promise<void> {
     this.#closed = true;
-    clearTimeout(this.#retry);
+    this.#backoff.cancel();
     this.#fetching?.stop();
     await this.#api?.close();
   }
@@ -69,7 +67,7 @@ class OpenApiSource implements Source<OpenApiSettings> {
   }
 
   startFetching(): void {
-    this.starting = this.#fetchUntilImported(FIRST_RETRY_MS);
+    this.starting = this.#fetchUntilImported();
   }
 
   #import(document: ApiDocument): void {
@@ -78,7 +76,7 @@ class OpenApiSource implements Source<OpenApiSettings> {
     this.problem = undefined;
   }
 
-  async #fetchUntilImported(retryMs: number): Promise<void> {
+  async #fetchUntilImported(): Promise<void> {
     const before = this.problem;
     try {
       const document = await this.#fetch();
@@ -87,8 +85,7 @@ class OpenApiSource implements Source<OpenApiSettings> {
     } catch (thrown) {
       if (this.#closed) return;
       this.problem = `Can't import its OpenAPI document. ${messageOf(thrown)}`;
-      const next = Math.min(retryMs * 2, LONGEST_RETRY_MS);
-      this.#retry = setTimeout(() => this.#fetchUntilImported(next), retryMs).unref();
+      this.#backoff.retry(() => this.#fetchUntilImported());
     }
     this.starting = undefined;
     if (!this.problem || this.problem !== before) this.host.changed();

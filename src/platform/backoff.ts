@@ -1,23 +1,35 @@
-const FIRST_MS = 100;
-const LONGEST_MS = 30_000;
+interface Pauses {
+  readonly firstMs: number;
+  readonly longestMs: number;
+}
+
+/** For a connection, whose return callers are waiting for. */
+export const TO_RECONNECT: Pauses = { firstMs: 100, longestMs: 30_000 };
+/** For a check or a download that has failed. */
+export const TO_TRY_AGAIN: Pauses = { firstMs: 1000, longestMs: 60_000 };
+
 /** What lasted this long was sound, and its end is a first failure. */
 const SOUND_AFTER_MS = 10_000;
 
 /** Pauses that double while failures follow each other. */
 export class Backoff {
-  #nextMs = FIRST_MS;
+  #nextMs: number;
   #timer: NodeJS.Timeout | undefined;
+
+  constructor(private readonly pauses: Pauses) {
+    this.#nextMs = pauses.firstMs;
+  }
 
   /** `lastedMs` is for how long the thing that has now failed was working. */
   retry(attempt: () => void, lastedMs = 0): void {
     if (lastedMs >= SOUND_AFTER_MS) this.reset();
     this.cancel();
     this.#timer = setTimeout(attempt, this.#nextMs).unref();
-    this.#nextMs = Math.min(this.#nextMs * 2, LONGEST_MS);
+    this.#nextMs = Math.min(this.#nextMs * 2, this.pauses.longestMs);
   }
 
   reset(): void {
-    this.#nextMs = FIRST_MS;
+    this.#nextMs = this.pauses.firstMs;
   }
 
   cancel(): void {
