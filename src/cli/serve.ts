@@ -21,15 +21,7 @@ export async function serve(options: ServeOptions): Promise<void> {
 
     const tools = gateway.registry.list();
     if (options.json) printJson({ url, port, tools: tools.length, console: consoleUrl });
-    else
-      print(
-        banner(
-          runtime.settings.publicUrl?.replace(/\/$/, '') ?? url,
-          consoleUrl,
-          tools,
-          typeof runtime.settings.auth === 'object',
-        ),
-      );
+    else print(banner(runtime.settings.publicUrl ?? url, consoleUrl, tools, typeof runtime.settings.auth === 'object'));
     void logWarnings(runtime);
 
     await stopped;

@@ -60,7 +60,7 @@ function dataRoute(method: Route['method'], path: string, answer: (exchange: Exc
 function overviewOf(runtime: Runtime, { request, principal }: Exchange, needsKey: boolean): Overview {
   return {
     version: VERSION,
-    url: runtime.settings.publicUrl?.replace(/\/$/, '') ?? gatewayUrlOf(request),
+    url: runtime.settings.publicUrl ?? gatewayUrlOf(request),
     needsKey,
     tools: runtime.registry.inventory.catalogue.listTools(principal).length,
     series: runtime.monitoring.recent.traffic.series(),

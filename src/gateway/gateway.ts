@@ -101,7 +101,7 @@ export async function openGateway(runtime: Runtime, host = runtime.settings.host
       const listening = await listen(handler, wantedHost, port);
       listeners.push(listening);
       doorkeeper.authenticator.prepare();
-      const url = runtime.settings.publicUrl?.replace(/\/$/, '') ?? listening.url;
+      const url = runtime.settings.publicUrl ?? listening.url;
       return { ...listening, console: consoleAccess.linkAt(url) };
     },
     async authenticate(given) {

@@ -66,7 +66,10 @@ export const settingsSchema = section({
   $schema: z.string().optional().describe('For editors.'),
   host: z.string().min(1).default('127.0.0.1').describe('The address to listen on. Any but loopback needs `auth`.'),
   port: z.int().min(0).max(65535).default(3000).describe('0 takes any free port.'),
-  publicUrl: httpUrl.optional().describe('Where callers reach the gateway from outside. Needs `auth`.'),
+  publicUrl: httpUrl
+    .overwrite((url) => url.replace(/\/$/, ''))
+    .optional()
+    .describe('Where callers reach the gateway from outside. Needs `auth`.'),
   allowedHosts: z.array(z.string()).default([]).describe("Host names to answer to, beside loopback and `publicUrl`'s."),
   allowedOrigins: z.array(z.string()).default([]).describe('Web origins whose pages may call.'),
   tools: moduleSettings,

@@ -58,5 +58,5 @@ function oidcOf({ auth }: Settings): OidcSettings | undefined {
 }
 
 function baseOf(request: IncomingMessage, { publicUrl }: Settings): string {
-  return (publicUrl ?? gatewayUrlOf(request)).replace(/\/$/, '');
+  return publicUrl ?? gatewayUrlOf(request);
 }
