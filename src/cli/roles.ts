@@ -1,10 +1,10 @@
-import { ADMIN } from '../core/access/policy.js';
 import { didYouMean, quote } from '../core/names.js';
 import type { Settings } from '../gateway/settings.js';
+import { roleNamesOf } from '../platform/auth/settings.js';
 
 /** Refuses a `--role` that the configuration doesn't have. */
 export function checkRole(role: string, auth: Settings['auth']): void {
-  const roles = [ADMIN, ...Object.keys(typeof auth === 'object' ? auth.roles : {})];
+  const roles = roleNamesOf(auth);
   if (roles.includes(role)) return;
   const advice =
     didYouMean(role, roles) ??

@@ -1,8 +1,8 @@
-import { ADMIN } from '../core/access/policy.js';
 import { LOCAL } from '../core/access/principal.js';
 import { compileOverrides } from '../core/catalogue/overrides.js';
 import type { Tool } from '../core/catalogue/tool.js';
 import { didYouMean } from '../core/names.js';
+import { roleNamesOf } from '../platform/auth/settings.js';
 import { ConnectorHub } from './connectors.js';
 import type { Runtime } from './runtime.js';
 import type { Settings } from './settings.js';
@@ -38,7 +38,7 @@ function unreachableTools({ auth }: Settings, tools: readonly Tool[]): string[] 
 
 function missingRoles({ auth }: Settings): string[] {
   if (typeof auth !== 'object') return [];
-  const roles = [ADMIN, ...Object.keys(auth.roles)];
+  const roles = roleNamesOf(auth);
   const unknown = Object.values(auth.oidc?.roles ?? {})
     .flat()
     .filter((role) => !roles.includes(role));

@@ -14,6 +14,12 @@ export const META = {
   subscriptionId: `${RESERVED_PREFIX}subscriptionId`,
 } as const;
 
+export const QUESTION_METHODS = {
+  elicitation: 'elicitation/create',
+  sampling: 'sampling/createMessage',
+  roots: 'roots/list',
+} as const;
+
 export const PARSE_ERROR = -32700;
 export const INVALID_REQUEST = -32600;
 export const METHOD_NOT_FOUND = -32601;

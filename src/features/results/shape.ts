@@ -1,4 +1,5 @@
 import { isObject } from '../../core/json.js';
+import { headOf } from '../../core/text.js';
 
 const SAMPLED_ITEMS = 200;
 const MAX_KEYS = 30;
@@ -16,8 +17,8 @@ export function shapeOf(data: unknown, maxBytes: number): string {
 
 /** At most `maxBytes` of `text`, ending on a whole character. */
 export function cut(text: string, maxBytes: number): string {
-  const { read } = new TextEncoder().encodeInto(text.slice(0, maxBytes + 1), new Uint8Array(maxBytes));
-  return read < text.length ? `${text.slice(0, read)}…` : text;
+  const head = headOf(text, maxBytes);
+  return head.length < text.length ? `${head}…` : text;
 }
 
 /** One description for all the values found at one place. */

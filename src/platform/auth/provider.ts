@@ -7,7 +7,7 @@ import { messageOf, ToolError } from '../../core/errors.js';
 import type { Logger } from '../../core/ports/logger.js';
 import { createDispatcher } from '../http-client/dispatcher.js';
 import { readBounded } from '../http-client/read-bounded.js';
-import { VERSION } from '../version.js';
+import { USER_AGENT } from '../version.js';
 import { Mirror } from './mirror.js';
 import { CLOCK_SKEW_SECONDS, isTrustedUrl, type OidcSettings } from './settings.js';
 
@@ -97,7 +97,7 @@ async function fetchJson<T>(url: string): Promise<T> {
       origin,
       path: pathname + search,
       // Some providers' firewalls refuse a request that names no agent.
-      headers: { accept: 'application/json, */*', 'user-agent': `toolyard/${VERSION}` },
+      headers: { accept: 'application/json, */*', 'user-agent': USER_AGENT },
       signal: AbortSignal.timeout(FETCH_TIMEOUT_MS),
     });
     const text = new TextDecoder().decode(await readBounded(body, MAX_DOCUMENT_BYTES));

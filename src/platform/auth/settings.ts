@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { ADMIN } from '../../core/access/policy.js';
 import { httpUrl, section } from '../config/fields.js';
 import { isLoopback } from '../http/guard.js';
 import { roleSettings } from './roles.js';
@@ -67,3 +68,7 @@ export const authSettings = z
   .describe('Who may call. `none` lets anyone in, on any address.');
 
 export type AuthSettings = z.output<typeof authSettings>;
+
+export function roleNamesOf(auth: AuthSettings | undefined): string[] {
+  return [ADMIN, ...Object.keys(typeof auth === 'object' ? auth.roles : {})];
+}

@@ -1,6 +1,14 @@
 import type { Node, ParseError } from 'jsonc-parser';
 import type { KeyPath, Problem } from './document.js';
-import { bothReadings, lineAt, type Parsed, REPEATED_KEY, type ReadScalar, syntaxProblem } from './syntax.js';
+import {
+  bothReadings,
+  jsoncErrorInWords,
+  lineAt,
+  type Parsed,
+  REPEATED_KEY,
+  type ReadScalar,
+  syntaxProblem,
+} from './syntax.js';
 
 /** JSON, with comments and trailing commas. */
 export async function parseJsonc(text: string): Promise<Parsed> {
@@ -9,8 +17,8 @@ export async function parseJsonc(text: string): Promise<Parsed> {
   const tree = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   const [error] = errors;
   if (error) {
-    const words = printParseErrorCode(error.error).replace(/\B[A-Z][a-z]|EOF/g, ' $&');
-    return syntaxProblem(text, error.offset, `Malformed JSON: ${words.trim().toLowerCase()}.`);
+    const words = jsoncErrorInWords(printParseErrorCode(error.error));
+    return syntaxProblem(text, error.offset, `Malformed JSON: ${words}.`);
   }
   if (!tree) return { value: undefined };
   const repeated = repeatedKey(text, tree, []);

@@ -43,3 +43,11 @@ export function syntaxProblem(text: string, offset: number, message: string): { 
   if (text.startsWith('${', offset - 1)) hints.push('Put quotes around a value with ${…}.');
   return { problems: [{ path: [], line, message: [message, ...hints.map((hint) => `(${hint})`)].join(' ') }] };
 }
+
+/** jsonc-parser's name for an error, such as `CommaExpected`, as "comma expected". */
+export function jsoncErrorInWords(name: string): string {
+  return name
+    .replace(/\B[A-Z][a-z]|EOF/g, ' $&')
+    .trim()
+    .toLowerCase();
+}

@@ -1,6 +1,6 @@
 import { namesCredential } from '../../core/redaction/redactor.js';
 import { isPersonal } from '../config/blanks.js';
-import { VERSION } from '../version.js';
+import { USER_AGENT } from '../version.js';
 import { credentialHeader } from './credentials.js';
 import { ServiceError } from './errors.js';
 import { type ServiceSettings, TIMEOUT_PRESETS } from './settings.js';
@@ -11,7 +11,7 @@ export type HeaderMap = Readonly<Record<string, string>>;
 export const COMMON_HEADERS: HeaderMap = {
   accept: 'application/json, */*;q=0.8',
   'accept-encoding': 'gzip, deflate, br',
-  'user-agent': `toolyard/${VERSION}`,
+  'user-agent': USER_AGENT,
 };
 
 /** These say where a request goes or how it is framed, which is never up to an argument. */

@@ -1,5 +1,7 @@
 // Keeps each request within `contextTokens`, with no tokenizer: a token is never shorter than a byte.
+
 import { ToolError } from '../../core/errors.js';
+import { headOf } from '../../core/text.js';
 import type { Conversation, Message } from './conversations.js';
 
 /** What chat templates add, around each message and once. */
@@ -110,9 +112,4 @@ async function overestimateOf(text: string, limit: number, model: Model): Promis
 
 function promptOf(system: string, summary: string, messages: readonly Message[]): Prompt {
   return { system: [system, summary && SUMMARY_HEADING + summary].filter(Boolean).join('\n\n'), messages };
-}
-
-/** As many whole characters as fit in `bytes`. */
-function headOf(text: string, bytes: number): string {
-  return text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(bytes)).read);
 }

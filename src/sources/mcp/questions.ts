@@ -3,12 +3,11 @@ import type { Question } from '../../core/context.js';
 import { ToolError } from '../../core/errors.js';
 import { isObject } from '../../core/json.js';
 import type { ElicitRequest, SampleRequest } from '../../core/mcp-types.js';
+import { QUESTION_METHODS } from '../../platform/mcp-protocol.js';
 
-export const QUESTION_KINDS: ReadonlyMap<unknown, Question['kind']> = new Map([
-  ['elicitation/create', 'elicitation'],
-  ['sampling/createMessage', 'sampling'],
-  ['roots/list', 'roots'],
-]);
+export const QUESTION_KINDS: ReadonlyMap<unknown, Question['kind']> = new Map(
+  Object.entries(QUESTION_METHODS).map(([kind, method]) => [method, kind as Question['kind']]),
+);
 
 /** Puts a server's request to the caller, and gives the answer. */
 export async function ask(call: Call, request: unknown, key?: string): Promise<unknown> {

@@ -2,12 +2,7 @@ import type { Question } from '../../core/context.js';
 import { checkStructure, isObject } from '../../core/json.js';
 import { compileJsonSchema } from '../../core/schema/json-schema.js';
 import { valueOrThrow } from '../../core/schema/schema.js';
-
-export const QUESTION_METHODS = {
-  elicitation: 'elicitation/create',
-  sampling: 'sampling/createMessage',
-  roots: 'roots/list',
-} as const;
+import { QUESTION_METHODS } from '../../platform/mcp-protocol.js';
 
 /** Throws unless a client's answer has the shape that the handler was promised. */
 export async function checkAnswer({ kind, params }: Question, answer: unknown): Promise<void> {

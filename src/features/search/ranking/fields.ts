@@ -2,6 +2,7 @@ import { LOCAL } from '../../../core/access/principal.js';
 import type { Catalogue } from '../../../core/catalogue/catalogue.js';
 import type { Tool } from '../../../core/catalogue/tool.js';
 import { isObject } from '../../../core/json.js';
+import { headOf } from '../../../core/text.js';
 import { spaced } from './terms.js';
 
 const MAX_FIELD_LENGTH = 4000;
@@ -35,7 +36,7 @@ export function passageOf({ name, definition: { description, metadata } }: Tool)
 
 /** Cuts between characters. Bytes say more of a text's tokens than its length does. */
 export function clipped(text: string): string {
-  return text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(MAX_PASSAGE_BYTES)).read);
+  return headOf(text, MAX_PASSAGE_BYTES);
 }
 
 function field(weight: number, read: (tool: Tool) => unknown): Field {

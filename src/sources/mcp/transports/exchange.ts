@@ -3,7 +3,7 @@ import { messageOf } from '../../../core/errors.js';
 import { headerOf } from '../../../platform/http-client/body.js';
 import { isRedirect, MAX_REDIRECTS } from '../../../platform/http-client/redirect.js';
 import type { ServiceResponse } from '../../../platform/http-client/types.js';
-import { VERSION } from '../../../platform/version.js';
+import { USER_AGENT } from '../../../platform/version.js';
 import type { Headers, TransportFailure } from '../transport.js';
 import { type EventSink, readEvents } from './event-stream.js';
 import type { HttpLink } from './http-link.js';
@@ -31,7 +31,7 @@ export interface Stoppable {
   stop(): void;
 }
 
-const COMMON_HEADERS = { 'user-agent': `toolyard/${VERSION}`, 'accept-encoding': 'identity' };
+const COMMON_HEADERS = { 'user-agent': USER_AGENT, 'accept-encoding': 'identity' };
 
 /** One request and its reply. It is signed in, and repeated only where a 401 or a redirect turned it away. */
 export class Exchange implements Dispatcher.DispatchHandler, Stoppable {

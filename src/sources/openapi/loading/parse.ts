@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import type * as Jsonc from 'jsonc-parser';
 import { requirePackage } from '../../../core/require-package.js';
+import { jsoncErrorInWords } from '../../../platform/config/syntax.js';
 import { syntaxError } from './syntax-error.js';
 import { MAX_NESTING, parseYaml } from './yaml.js';
 
@@ -39,8 +40,8 @@ function parseLeniently(text: string): unknown {
   };
   const leave = (): void => void depth--;
   const onError = (code: Jsonc.ParseErrorCode, offset: number): never => {
-    const cause = printParseErrorCode(code).replace(/\B[A-Z][a-z]|EOF/g, ' $&');
-    throw syntaxError(text, offset, `valid JSON: ${cause.trim().toLowerCase()}.`);
+    const cause = jsoncErrorInWords(printParseErrorCode(code));
+    throw syntaxError(text, offset, `valid JSON: ${cause}.`);
   };
   // `parse` alone would go on to collect every error, and recurse without end.
   visit(text, { onObjectBegin: enter, onArrayBegin: enter, onObjectEnd: leave, onArrayEnd: leave, onError }, options);

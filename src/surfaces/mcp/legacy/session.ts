@@ -1,4 +1,5 @@
 // MCP from 2024-11-05 to 2025-11-25: a handshake opens a session, and the server asks by sending requests.
+
 import { randomUUID } from 'node:crypto';
 import type { Principal } from '../../../core/access/principal.js';
 import { Call } from '../../../core/call.js';
@@ -10,8 +11,12 @@ import type { Capabilities, LogLevel } from '../../../core/mcp-types.js';
 import type { Pipeline } from '../../../core/pipeline.js';
 import { cannotAsk } from '../../../core/questions.js';
 import { shuttingDown } from '../../../platform/activity.js';
-import { LEGACY_VERSIONS, NEWEST_LEGACY_VERSION, RESOURCE_NOT_FOUND } from '../../../platform/mcp-protocol.js';
-import { QUESTION_METHODS } from '../answers.js';
+import {
+  LEGACY_VERSIONS,
+  NEWEST_LEGACY_VERSION,
+  QUESTION_METHODS,
+  RESOURCE_NOT_FOUND,
+} from '../../../platform/mcp-protocol.js';
 import { checkLogLevel } from '../client.js';
 import { instructionsFor } from '../instructions.js';
 import {
