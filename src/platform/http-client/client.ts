@@ -130,7 +130,7 @@ export class ServiceClient {
 
   async #freshSettings(stale: Profile): Promise<ServiceSettings> {
     try {
-      await this.#service.refresh();
+      await this.#service.refresh?.();
       return await this.#service.settings();
     } catch {
       // The 401 says more about this request than a failure of the secret store does.

@@ -10,8 +10,8 @@ export interface Service {
   readonly redactor: Redactor;
   /** Asked for each request. It gives the same object for as long as nothing has changed. */
   settings(): Awaitable<ServiceSettings>;
-  /** Called after a 401. Resolves once `settings` gives a key that was rotated, if one was. */
-  refresh(): Promise<void>;
+  /** Called after a 401. Resolves once `settings` gives a key that was rotated, if one was. Left out, none can be. */
+  refresh?(): Promise<void>;
   /** The service as one caller reaches it, where the settings have blanks for their credentials. */
   forCaller?(principal: Principal): Service;
 }

@@ -12,7 +12,7 @@ export async function checkModels({ models }: ChatSettings, redactor: Redactor):
   const problems = await Promise.all(
     models.map((model) => {
       const settings = serviceOf(model);
-      const service = { name: model.model, redactor, settings: () => settings, refresh: async () => {} };
+      const service = { name: model.model, redactor, settings: () => settings };
       return probeService(service, LIST_MODELS).catch(messageOf);
     }),
   );

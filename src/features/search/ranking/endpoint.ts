@@ -10,12 +10,7 @@ const answer = z.object({
 });
 
 export function endpointEmbedder({ model, ...service }: EndpointSettings, redactor: Redactor): Embedder {
-  const client = new ServiceClient({
-    name: 'search.embeddings',
-    redactor,
-    settings: () => service,
-    refresh: async () => {},
-  });
+  const client = new ServiceClient({ name: 'search.embeddings', redactor, settings: () => service });
   return {
     id: `${service.baseUrl} ${model}`,
     async embed(input, timeoutMs) {

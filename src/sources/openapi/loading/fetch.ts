@@ -24,7 +24,7 @@ export function fetchDocument(
   const { origin, pathname, search } = new URL(settings.spec);
   const load = (credentials: Partial<ServiceSettings>): Promise<ApiDocument> => {
     const service = { ...credentials, baseUrl: new URL(`/${search}`, settings.spec).href };
-    const client = new ServiceClient({ name, redactor, settings: () => service, refresh: async () => {} });
+    const client = new ServiceClient({ name, redactor, settings: () => service });
     const read = async (url: URL): Promise<Uint8Array> => {
       if (url.origin !== origin) throw new Error("It is outside the document's origin. Bundle it into one file.");
       const request = { method: 'GET', path: url.pathname + url.search, timeoutMs: FETCH_TIMEOUT_MS };
