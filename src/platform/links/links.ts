@@ -34,7 +34,7 @@ export class Links {
       return { uri: pathToFileURL(file).href, savedAs: file };
     }
     const query = principal.via === 'anonymous' ? '' : `?signature=${await this.#sign(download.path, principal)}`;
-    const uri = base.replace(/\/$/, '') + download.path + query;
+    const uri = base + download.path + query;
     const savedAs = `.agents/${download.fileName}`;
     return { uri, savedAs, command: `curl --create-dirs -o ${shellQuote(savedAs)} ${shellQuote(uri)}` };
   }
