@@ -15,7 +15,7 @@ const binOf = (project, name) => join(project, 'node_modules/.bin', name);
 /** Uses each part that starts a thread, a process or native code, or reads a file of the package. */
 const PROJECT = {
   'toolyard.yaml':
-    'tools: [tools]\ndatabases: { db: { url: "sqlite:empty.db" } }\njvm: { app: { classpath: app.jar } }',
+    'tools: [tools]\nscripts: {}\ndatabases: { db: { url: "sqlite:empty.db" } }\njvm: { app: { classpath: app.jar } }',
   'tools/large.ts': `export default ${toolSource('large', 'Array.from({ length: 30_000 }, (_, n) => n)')};`,
   'empty.db': '',
   'app.jar': zipOf({ 'shop/Order.class': classFileOf('shop.Order') }),
@@ -79,7 +79,11 @@ test.for([
   expect(JSON.stringify(await call('result.read', { id, jq: 'add' }))).toContain('449985000');
   expect((await fetch(`${url}/console/assets/main.js`)).status).toBe(200);
 
-  expect(existsSync(join(dist, 'toolyard.schema.json'))).toBe(true);
+  expect(await call('tools.run', { code: 'const n: number = 42; return n' })).toBe(42);
+
+  const kilobytes = Number.parseInt(await succeeds('du', '-sk', 'node_modules'), 10);
+  expect(kilobytes / 1024, 'MiB on disk, with @types/node').toBeLessThan(70);
+  for (const file of ['toolyard.schema.json', 'THIRD-PARTY-NOTICES.txt']) expect(readdirSync(dist)).toContain(file);
   expect(readdirSync(join(dist, 'cli')), 'what is bundled ships once').toEqual(['main.js']);
 });
 

@@ -77,7 +77,7 @@ test('nothing of the sandbox is loaded until the first script', async () => {
   });
   const loadedBy = async (...args) => {
     const { stderr } = await run(process.execPath, [CLI, 'call', ...args], { cwd, env: { NODE_DEBUG: 'esm,worker' } });
-    return ['sandbox-worker', 'quickjs-wasi', 'sucrase'].filter((name) => stderr.includes(name));
+    return ['sandbox-worker', 'quickjs-wasi'].filter((name) => stderr.includes(name));
   };
   expect(await loadedBy('read')).toEqual([]);
   expect(await loadedBy('tools.run', '{"code":"1"}')).toContain('sandbox-worker');

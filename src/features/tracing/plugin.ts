@@ -1,14 +1,19 @@
-import type { Context, Span } from '@opentelemetry/api';
+import {
+  type Context,
+  context,
+  createTraceState,
+  type Span,
+  SpanKind,
+  SpanStatusCode,
+  trace,
+} from '@opentelemetry/api';
 import type { Call } from '../../core/call.js';
 import { type CallRecord, outcomeCode } from '../../core/middleware.js';
-import { requirePackage } from '../../core/require-package.js';
 import { traceContextIn } from '../../core/trace-context.js';
 import { defineFeature, type Feature } from '../../platform/plugin.js';
 import { VERSION } from '../../platform/version.js';
 
-type Api = typeof import('@opentelemetry/api');
-
-/** Where every copy of the API looks for the SDK. Looking first spares a gateway without one from loading it. */
+/** Where every copy of the OpenTelemetry API looks for the SDK. Without an SDK, calls skip tracing altogether. */
 const REGISTRATION = Symbol.for('opentelemetry.js.api.1');
 const globals = globalThis as { [REGISTRATION]?: { trace?: unknown } };
 const METHODS = { tool: 'tools/call', resource: 'resources/read', prompt: 'prompts/get' } as const;
@@ -18,41 +23,30 @@ export const tracing = defineFeature({ key: 'tracing', open: openTracing });
 
 function openTracing(): Feature {
   const spans = new WeakMap<Call, Span>();
-  let loaded: Api | undefined;
-  const registeredApi = (): Api | undefined => {
-    if (globals[REGISTRATION]?.trace) loaded ??= requirePackage<Api>('@opentelemetry/api');
-    return loaded;
-  };
 
   return {
     wrap(tool, run) {
-      const api = registeredApi();
-      if (!api) return run;
+      if (!globals[REGISTRATION]?.trace) return run;
       return (input, call) => {
-        const span = startSpan(api, { kind: 'tool', name: tool.name, source: tool.source, call });
+        const span = startSpan({ kind: 'tool', name: tool.name, source: tool.source, call });
         spans.set(call, span);
         const { traceId, spanId, traceFlags, traceState } = span.spanContext();
         const traceparent = `00-${traceId}-${spanId}-${traceFlags.toString(16).padStart(2, '0')}`;
         call.trace = traceContextIn({ traceparent, tracestate: traceState?.serialize() }) ?? call.trace;
-        return api.context.with(api.trace.setSpan(api.context.active(), span), run, undefined, input, call);
+        return context.with(trace.setSpan(context.active(), span), run, undefined, input, call);
       };
     },
     record(record) {
-      const api = registeredApi();
-      if (!api) return;
-      const span = spans.get(record.call) ?? startSpan(api, record);
+      if (!globals[REGISTRATION]?.trace) return;
+      const span = spans.get(record.call) ?? startSpan(record);
       // The message is left out: it can quote the caller's data.
-      if (record.error)
-        span.setAttribute('error.type', outcomeCode(record)).setStatus({ code: api.SpanStatusCode.ERROR });
+      if (record.error) span.setAttribute('error.type', outcomeCode(record)).setStatus({ code: SpanStatusCode.ERROR });
       span.end();
     },
   };
 }
 
-function startSpan(
-  api: Api,
-  { kind, name, source, call }: Pick<CallRecord, 'kind' | 'name' | 'source' | 'call'>,
-): Span {
+function startSpan({ kind, name, source, call }: Pick<CallRecord, 'kind' | 'name' | 'source' | 'call'>): Span {
   // Addresses and unknown names are the caller's own text, and would make span names without end.
   const isNamed = source !== undefined && kind !== 'resource';
   const attributes = {
@@ -62,17 +56,17 @@ function startSpan(
     'toolyard.execution_id': call.executionId,
     'toolyard.parent_id': call.parent?.executionId,
   };
-  return api.trace
+  return trace
     .getTracer('toolyard', VERSION)
     .startSpan(
       isNamed ? `${METHODS[kind]} ${name}` : METHODS[kind],
-      { kind: api.SpanKind.SERVER, startTime: Date.now() - (performance.now() - call.stopwatch.startedAt), attributes },
-      parentOf(api, call),
+      { kind: SpanKind.SERVER, startTime: Date.now() - (performance.now() - call.stopwatch.startedAt), attributes },
+      parentOf(call),
     );
 }
 
 /** An active span of the caller's trace, such as the HTTP instrumentation's, is a nearer parent than the caller's. */
-function parentOf({ context, trace, createTraceState }: Api, call: Call): Context {
+function parentOf(call: Call): Context {
   const active = context.active();
   if (!call.trace) return active;
   const [, traceId = '', spanId = '', flags = ''] = call.trace.traceparent.split('-');

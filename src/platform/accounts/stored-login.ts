@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { AuthorizationServerMetadata, OAuthClientInformationMixed } from '@modelcontextprotocol/client';
+import type * as mcp from '@modelcontextprotocol/core';
+import type { output } from 'zod';
 import type { TlsSettings } from '../http-client/settings.js';
 import type { AccessToken } from '../http-client/token-cache.js';
 import { loginLabel } from '../store/cipher.js';
@@ -17,10 +18,10 @@ export interface ProtectedServer {
 /** What a sign-in leaves. It names its own authorization server, so a refresh token goes to no other. */
 export interface Login {
   readonly issuer: string;
-  readonly metadata?: AuthorizationServerMetadata;
+  readonly metadata?: output<typeof mcp.OAuthMetadataSchema | typeof mcp.OpenIdProviderDiscoveryMetadataSchema>;
   readonly resource?: string;
   /** With a secret only where the client was registered. A configured one stays in the configuration. */
-  readonly client: OAuthClientInformationMixed;
+  readonly client: output<typeof mcp.OAuthClientInformationSchema | typeof mcp.OAuthClientInformationFullSchema>;
   readonly token: AccessToken;
   readonly refreshToken?: string;
 }
