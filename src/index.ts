@@ -43,3 +43,4 @@ export { BaseConnector, type ToolDefinition } from './sources/connector/base-con
 export type { HttpResponse, RequestOptions } from './sources/connector/http-client.js';
 export type { ConnectorConfig } from './sources/connector/settings.js';
 export { dbQueryTool } from './sources/sql/ready-tool.js';
+export type { McpTransport, TransportOptions } from './surfaces/mcp/memory.js';

@@ -1,4 +1,4 @@
-// Elsewhere a key with nothing after it counts as left out. For a key that restricts, that would lift the restriction.
+// A YAML key with no value usually counts as absent. For a key that limits access, that would remove the limit.
 import { isObject } from '../core/json.js';
 import { type ConfigDocument, ConfigError, type KeyPath } from '../platform/config/document.js';
 
@@ -18,7 +18,7 @@ const RESTRICTIONS: readonly Place[] = [
 ];
 const OF_SERVERS: Place = ['mcpServers', ANY, /^(?:(?:in|ex)clude(?:Tools)?|tools|disabled(?:Tools)?|enabled)$/];
 
-/** In a client's file, a server's keys mean what they mean to that client. */
+/** A client's file follows that client's rules, so its `mcpServers` are not checked. */
 export function refuseBlankRestrictions(document: ConfigDocument, isClientFile: boolean): void {
   const places = isClientFile ? RESTRICTIONS : [...RESTRICTIONS, OF_SERVERS];
   const message = 'This key restricts, and has nothing after it. Give it a value, or remove the key.';

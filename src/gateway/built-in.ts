@@ -18,8 +18,8 @@ import { openApi } from '../sources/openapi/plugin.js';
 import { databases } from '../sources/sql/plugin.js';
 
 /**
- * An earlier feature wraps a later one, so that a span covers a confirmation, nobody confirms a call whose filter is
- * then refused, and a cached call is still confirmed and approved.
+ * The order matters, because each feature wraps those after it. A span then covers a confirmation, a bad jq filter is
+ * refused before anyone confirms the call, and a cached call still needs confirmation and approval.
  */
 export const BUILT_IN = [
   modules(connectorEntries),

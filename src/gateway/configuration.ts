@@ -17,17 +17,17 @@ export interface Configuration {
   readonly plugins: readonly Plugin[];
   readonly settings: Settings;
   readonly isClientFile: boolean;
-  /** Every MCP server that the file names, those that are switched off too. */
+  /** Every MCP server that the file names, including disabled ones. */
   readonly serverNames: readonly string[];
   /** The sources that were left out, each with the reason. */
   readonly disabled: ReadonlyMap<string, string>;
-  /** The same for the holders of API keys. */
+  /** The API keys that were left out, by name, each with the reason. */
   readonly revoked: ReadonlyMap<string, string>;
-  /** What is allowed, but looks like a slip. */
+  /** Warnings about settings that are valid but probably mistaken. */
   readonly doubts: readonly string[];
-  /** What each reference to Vault gave. */
+  /** The value of each Vault reference. */
   readonly secrets: ReadonlyMap<string, string>;
-  /** What each file that a reference names held. Only a reload reads them again. */
+  /** The content of each referenced file. Only a reload reads the files again. */
   readonly files: ReadonlyMap<string, string>;
 }
 
@@ -37,8 +37,8 @@ export interface Reading {
   readonly redactor: Redactor;
   dependsOn(path: string): void;
   /**
-   * Given when the document is the running one, and only secrets have changed. Nobody is there to fix a mistake,
-   * so it costs only the source or API key that it is in, and any other setting keeps its last value.
+   * The running configuration, given when only secrets have changed. No operator is watching then, so an error
+   * disables only the source or API key that it is in. Any other setting keeps its last value.
    */
   readonly running?: Configuration;
 }
@@ -110,7 +110,7 @@ export async function readConfiguration(
   return { document, plugins, settings, isClientFile, serverNames, disabled, revoked, doubts, secrets, files };
 }
 
-/** Tells of each new doubt, and of each API key that has dropped out or come back. */
+/** Logs each new warning, and each API key that has been disabled or enabled again. */
 export function logChanges(log: Logger, before: Configuration | undefined, after: Configuration): void {
   for (const doubt of after.doubts) if (!before?.doubts.includes(doubt)) log.warn(doubt);
   for (const [name, problem] of after.revoked) {

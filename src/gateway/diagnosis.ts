@@ -20,7 +20,7 @@ export interface Finding {
   readonly problem?: string;
 }
 
-/** Checks every source, side by side. */
+/** Checks every source concurrently. */
 export function diagnose({ registry: { inventory } }: Runtime): Promise<Finding[]> {
   const late = failWith(`It gave no answer in ${CHECK_TIMEOUT_MS / 1000} s. Check that it starts and can be reached.`);
   return Promise.all(
@@ -38,7 +38,7 @@ async function examine(source: Offer): Promise<void> {
   await source.check?.();
 }
 
-/** What is valid, but probably not what was meant. */
+/** Finds settings that are valid but probably mistaken. */
 export async function warningsOf({ registry, settings, access, parts, situation }: Runtime): Promise<string[]> {
   const { inventory } = registry;
   await inventory.merged.started();

@@ -23,6 +23,7 @@ import { ConsoleAccess } from '../surfaces/admin/console-access.js';
 import { healthRoutes } from '../surfaces/admin/health.js';
 import { mcpAffinity } from '../surfaces/mcp/http/affinity.js';
 import { McpEndpoint } from '../surfaces/mcp/http/endpoint.js';
+import { type McpTransport, MemoryEndpoint, type TransportOptions } from '../surfaces/mcp/memory.js';
 import { toolRoutes } from '../surfaces/rest/handlers.js';
 import { openApiRoute } from '../surfaces/rest/openapi.js';
 import { accountSite } from './account.js';
@@ -46,6 +47,8 @@ export interface Gateway {
   readonly handler: RequestHandler;
   /** `console` is the console's address. With no `auth`, it carries a token that works once. */
   listen(address?: { host?: string; port?: number }): Promise<Listening & { readonly console: string }>;
+  /** An in-memory MCP transport for one client in this process. It gives all that `/mcp` gives. */
+  transport(options?: TransportOptions): McpTransport;
   /** Who sent these headers. Rejects with a `ToolError` for a bad key, or a foreign `Host` or `Origin`. */
   authenticate(headers: IncomingHttpHeaders | Headers | Record<string, unknown>): Promise<Principal>;
   /** The tools that `principal` may use. */
@@ -87,7 +90,8 @@ export async function openGateway(runtime: Runtime, host = runtime.settings.host
     runtime.recent.refused(refusal);
     for (const { part } of runtime.parts.open) part.refused?.(refusal);
   }
-  const mcp = new McpEndpoint(pipeline, new StoredCalls(runtime.storage.store), activity, forwarder?.idPrefix);
+  const calls = new StoredCalls(runtime.storage.store);
+  const mcp = new McpEndpoint(pipeline, calls, activity, forwarder?.idPrefix);
   const site = accountSite(runtime, refused);
   const consoleAccess = new ConsoleAccess(
     () => typeof runtime.settings.auth === 'object',
@@ -114,6 +118,13 @@ export async function openGateway(runtime: Runtime, host = runtime.settings.host
   });
   forwarder?.serve(handler);
   const listeners: Listening[] = [];
+  const memory = new MemoryEndpoint({
+    pipeline,
+    calls,
+    activity,
+    gatewayUrl: () => listeners[0]?.url,
+    standingOf: (principal) => access.authenticator.standingOf(principal),
+  });
 
   return {
     registry,
@@ -126,6 +137,7 @@ export async function openGateway(runtime: Runtime, host = runtime.settings.host
       const url = runtime.settings.publicUrl ?? listening.url;
       return { ...listening, console: consoleAccess.linkAt(url) };
     },
+    transport: (options) => memory.transport(options),
     async authenticate(given) {
       const pairs =
         given instanceof Headers ? [...given] : Object.entries(given).filter(([, value]) => value !== undefined);
@@ -153,7 +165,9 @@ export async function openGateway(runtime: Runtime, host = runtime.settings.host
       const drained = activity.drain();
       forwarder?.leave();
       mcp.close();
+      memory.drain();
       await drained;
+      await memory.close();
       await forwarder?.close();
       await Promise.all([runtime.close(), ...listeners.splice(0).map((listening) => listening.close())]);
     },

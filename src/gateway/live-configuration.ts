@@ -16,17 +16,17 @@ import { type Settings, settingsSchema } from './settings.js';
 /** A source that asks for new secrets as it opens would otherwise wait for itself. */
 const ROTATION_WAIT_MS = 3000;
 
-/** What runs on a configuration. */
+/** The receiver of each new configuration. */
 export interface Follower {
   readonly log: Logger;
   readonly redactor: Redactor;
   dependsOn(path: string): void;
-  /** All or nothing. `changed` is left out when only secrets have changed. */
+  /** Applies the whole configuration or none of it. `changed` is absent when only secrets have changed. */
   adopt(configuration: Configuration, changed?: readonly string[], restart?: string): Promise<void>;
   adoptAuth(auth: Settings['auth']): void;
 }
 
-/** Hands its follower one configuration at a time: each new document, and the last good one when a secret changes. */
+/** Applies configurations one at a time: each new document, and the running document again when a secret changes. */
 export class LiveConfiguration {
   vault: Vault;
   #running: Configuration | undefined;
@@ -36,7 +36,7 @@ export class LiveConfiguration {
 
   readonly #modules: PluginModules;
 
-  /** `given` are plug-ins from code, beside those that a document names. */
+  /** `given` holds plug-ins passed in code. They are added to those that the document names. */
   constructor(
     private readonly follower: Follower,
     private readonly given: readonly Plugin[] = [],
@@ -52,7 +52,7 @@ export class LiveConfiguration {
       const { plugins: named } = await checkConfig(only('plugins', document), settingsSchema, { dependsOn });
       const plugins = [...this.given, ...(await this.#modules.load(named, document.directory, changed)), ...BUILT_IN];
       const previous = this.vault;
-      // It is swapped first, since sources read from it as they open.
+      // The Vault client is replaced first, because sources read secrets as they open.
       if (!this.#running || !isDeepStrictEqual(wanted, this.#running.settings.vault)) {
         this.vault = this.#openVault(wanted);
       }
@@ -74,7 +74,7 @@ export class LiveConfiguration {
     await within(ROTATION_WAIT_MS, this.#rotation);
   }
 
-  /** Resolves once the follower will be handed nothing more. */
+  /** Resolves once no further configuration will be applied. */
   async close(): Promise<void> {
     await this.inTurn(async () => {
       this.#running = undefined;
@@ -82,7 +82,7 @@ export class LiveConfiguration {
     });
   }
 
-  /** Runs `work` while no configuration is being handed over. */
+  /** Runs `work` while no configuration is being applied. */
   inTurn(work: () => Promise<void>): Promise<void> {
     const done = this.#turns.then(work);
     this.#turns = done.catch(() => {});

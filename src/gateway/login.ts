@@ -10,7 +10,7 @@ export function logInTo(name: string, document: ConfigDocument, show: (page: str
   return withServer(name, document, (server, store) => logIn(name, server, store, show));
 }
 
-/** Says whether the authorization server has ended the login too. */
+/** Resolves to whether the authorization server revoked the login too. */
 export function logOutOf(name: string, document: ConfigDocument): Promise<boolean> {
   return withServer(name, document, (server, store) => logOut(name, server, store));
 }

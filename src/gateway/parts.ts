@@ -11,7 +11,7 @@ import type { Feature, Host, Plugin } from '../platform/plugin.js';
 import { BUILT_IN } from './built-in.js';
 import type { Configuration } from './configuration.js';
 
-/** Less than the console waits for an answer. */
+/** Shorter than the console's timeout, so that the console can show why a restart failed. */
 const RESTART_WAIT_MS = 20_000;
 
 /** A part that a configuration asks for. One without a plug-in stands in for a source that is disabled. */
@@ -25,18 +25,18 @@ export interface OpenPart extends Plan {
   readonly part: Feature;
 }
 
-/** Which parts open anew, beside those whose settings have changed. */
+/** Says which parts to reopen, in addition to those whose settings have changed. */
 export interface Change {
-  /** Those that have read one of these files or folders. */
+  /** Reopen the parts that have read one of these files or folders. */
   readonly paths?: readonly string[];
-  /** This source. Without `paths`, no other part at all. */
+  /** Reopen this source. Without `paths`, every other part stays as it is. */
   readonly restart?: string;
-  /** Nobody is there to fix a mistake, so a source that can't open is disabled, and the rest goes on. */
+  /** No operator is watching, so a source that can't open is disabled instead of failing the whole change. */
   readonly isUnattended?: boolean;
 }
 
 export const isSource = ({ plugin }: Plan): boolean => plugin?.kind !== 'feature';
-/** A source may have the name of a feature. */
+/** Includes the plug-in's key, because a source may have the same name as a feature. */
 const idOf = (plan: Plan): string => `${plan.plugin?.key} ${plan.name}`;
 
 /** The parts that are open now. A reload prepares the next set beside them, then commits it or disposes of it. */
@@ -44,7 +44,7 @@ export class Parts {
   open: readonly OpenPart[] = [];
   /** The files and folders that each part has read. */
   readonly #pathsOf = new Map<string, Set<string>>();
-  /** The old parts that wait for their calls or are closing, each with the way to close it now. */
+  /** For each replaced part that is still finishing its calls or closing, a function that closes it now. */
   readonly #draining = new Set<() => Promise<void>>();
 
   constructor(private readonly inventory: Inventory) {}
@@ -168,7 +168,7 @@ async function openPart(
   }
 }
 
-/** A source opens before it has connected, so one that works gives way only once its successor does. */
+/** A source opens before it has connected. A working source is replaced only once the new one has connected too. */
 async function refuseWorse(name: string, previous: readonly OpenPart[], next: readonly OpenPart[]): Promise<void> {
   const [old, fresh] = [previous, next].map((parts) => parts.find((one) => isSource(one) && one.name === name)?.part);
   if (!old || old.problem || old.starting || !fresh) return;

@@ -15,7 +15,7 @@ export class PluginModules {
     if (known && isDeepStrictEqual(specifiers, known.specifiers) && !changed.some((path) => known.files.has(path))) {
       return known.plugins;
     }
-    // If this load fails, the next must not pass off the old plug-ins as the edited ones.
+    // Forget the old plug-ins first, so that they are not reused after a failed load.
     this.#loaded = undefined;
     if (specifiers.length === 0) return [];
     const { exportedValues, ModuleLoader } = await import('../sources/modules/loader.js');
@@ -32,7 +32,7 @@ export class PluginModules {
     });
     const plugins = new Set<Plugin>();
     await loader.loadEach(paths, (exported) => {
-      // A module also shows the members of its default export, and would pass for a second plug-in.
+      // A module object repeats the members of its default export, so it would look like a second plug-in.
       const found = exportedValues(isPlugin(exported.default) ? { ...exported, kind: undefined } : exported).filter(
         isPlugin,
       );
@@ -44,7 +44,7 @@ export class PluginModules {
   }
 }
 
-/** By its shape, since a package may have made it with its own copy of Toolyard. */
+/** Checks the shape, because a package may have made the plug-in with its own copy of Toolyard. */
 export function isPlugin(value: unknown): value is Plugin {
   return isObject(value) && (value.kind === 'source' || value.kind === 'feature') && typeof value.open === 'function';
 }

@@ -1,4 +1,4 @@
-// Finds the restrictions that restrict nothing, because what they name is not there.
+// Finds access rules and overrides that have no effect, because the tool, source or argument they name doesn't exist.
 import { promptSubject, resourceSubject, toolSubject } from '../core/access/subjects.js';
 import { type Catalogue, LISTS } from '../core/catalogue/catalogue.js';
 import { OWN_SOURCE, toEntry } from '../core/catalogue/entry.js';
@@ -12,8 +12,8 @@ import type { Configuration } from './configuration.js';
 import { isSource, type OpenPart } from './parts.js';
 import type { Settings } from './settings.js';
 
-/** Any other key of an override may restrict, a plug-in's too. */
-const COMFORTS = ['name', 'description', 'pinned', 'timeout', 'cache', 'validate'];
+/** The keys of an override that never limit access. Any other key may, including a plug-in's. */
+const UNRESTRICTIVE_KEYS = ['name', 'description', 'pinned', 'timeout', 'cache', 'validate'];
 /** A template or a server's fallback may answer to an address that no list shows. */
 const ADDRESS = /[:/]/;
 
@@ -23,7 +23,7 @@ export interface Situation {
   readonly catalogue: Catalogue;
 }
 
-/** Throws for what no tool that comes later can put right. With `takesCode`, a program may still register some. */
+/** Throws for names that no later tool could match. `takesCode` means that a program may still register tools. */
 export function refuseUnknownNames(situation: Situation, takesCode: boolean): void {
   const { configuration, parts, catalogue } = situation;
   const mayGrow = takesCode || parts.some(({ part }) => part.starting || part.problem);
@@ -35,7 +35,7 @@ export function refuseUnknownNames(situation: Situation, takesCode: boolean): vo
   if (problems.length > 0) throw new ConfigError(configuration.document, problems);
 }
 
-/** One line for each, with its place in the file. Ask once the sources have started. */
+/** Describes each restriction that matches nothing, with its place in the file. Call once the sources have started. */
 export function idleRestrictions(situation: Situation): string[] {
   const { configuration, catalogue } = situation;
   const strays = catalogue.derive(strayGuards).map((stray) => {
@@ -52,7 +52,7 @@ export function idleRestrictions(situation: Situation): string[] {
   ].map((problem) => lineFor(problem, situation));
 }
 
-/** The same for what opens nothing by matching nothing. */
+/** Describes the other settings that match nothing. These are harmless, since they leave no tool exposed. */
 export function idleSettings(situation: Situation): string[] {
   const overrides = unmatchedOverrides(situation.configuration.settings, situation.catalogue);
   return [...overrides.filter(({ restricts }) => !restricts), ...unmatchedInRoles('allow', situation)].map((problem) =>
@@ -81,7 +81,7 @@ function unknownSources(situation: Situation): Problem[] {
     });
 }
 
-/** Those that are down, disabled or switched off count too. */
+/** Includes sources that are down or disabled. */
 function sourceNames({ configuration, parts, catalogue }: Situation): Set<string> {
   const { plugins, settings, disabled, serverNames } = configuration;
   const configured = plugins
@@ -138,7 +138,7 @@ function unmatchedOverrides({ overrides }: Settings, catalogue: Catalogue): (Pro
 }
 
 function isRestriction(override: ToolOverride): boolean {
-  return override.validate === true || Object.keys(override).some((key) => !COMFORTS.includes(key));
+  return override.validate === true || Object.keys(override).some((key) => !UNRESTRICTIVE_KEYS.includes(key));
 }
 
 function unmatchedInRoles(key: 'allow' | 'deny', { configuration, catalogue }: Situation): Problem[] {
@@ -163,7 +163,7 @@ function namesForRoles({ tools, switchedOff, prompts, resources }: Catalogue): s
 }
 
 function unmatchedExcludes({ configuration, parts, catalogue }: Situation): Problem[] {
-  // A client's list may be one for all of its servers.
+  // A client's file may have one exclude list for all its servers, so a name need not match in each.
   const own = parts.filter(({ plugin }) => !(configuration.isClientFile && plugin?.key === 'mcpServers'));
   return own.flatMap(({ name, plugin, part }) =>
     (part.unmatchedExcludes ?? []).map((pattern) => ({

@@ -27,19 +27,19 @@ import { Storage, storageOf } from './storage.js';
 export interface RuntimeOptions {
   /** False in a command that answers once and ends. */
   readonly isServing?: boolean;
-  /** Set where a program may register tools after the start. */
+  /** Set when a program may register tools after the start. */
   readonly takesCode?: boolean;
   readonly plugins?: readonly Plugin[];
-  /** Reads the configuration as it is now, where it is a file. */
+  /** Reads the configuration file again. */
   readonly reread?: () => Promise<ConfigDocument>;
 }
 
-/** The keys that differ, of those that a reload can't change. */
+/** The changed keys that take effect only after a restart. */
 export function keysNeedingRestart(before: Settings, after: Settings): string[] {
   return (['host', 'port', 'store', 'redis'] as const).filter((key) => before[key] !== after[key]);
 }
 
-/** A configuration brought to life on a registry: what every command and surface runs on. */
+/** A configuration applied to a registry. Every command and surface runs on one. */
 export class Runtime {
   readonly activity = new Activity();
   /** The files and folders that a reload would read. */
@@ -95,7 +95,7 @@ export class Runtime {
     return { configuration: this.#running, parts: this.parts.open, catalogue: this.registry.inventory.catalogue };
   }
 
-  /** Tells of each restriction that has come to restrict nothing. */
+  /** Logs each restriction that has stopped matching anything. */
   logIdleRestrictions(): void {
     const lines = idleRestrictions(this.situation);
     for (const line of lines) if (!this.#loggedRestrictions.includes(line)) this.log.warn(line);
@@ -111,12 +111,12 @@ export class Runtime {
     return this;
   }
 
-  /** Reloads, after the `changed` paths did. If it throws, the last good configuration still serves. */
+  /** Reloads. `changed` lists the files that have changed. If it throws, the last good configuration still serves. */
   apply(document: ConfigDocument, changed: readonly string[] = []): Promise<void> {
     return this.#live.apply(document, changed);
   }
 
-  /** Opens a source anew, on the file as it is now, and closes the old one. If it throws, the old one still serves. */
+  /** Reopens a source with the file's current settings. If it throws, the old one still serves. */
   async restart(name: string): Promise<void> {
     if (this.options.reread) return this.#live.apply(await this.options.reread(), [], name);
     return this.#live.inTurn(async () => this.#running && this.#adopt(this.#running, { restart: name }));
@@ -163,7 +163,7 @@ export class Runtime {
       const routes = routeTable(parts.flatMap(({ part }) => part.routes ?? []));
       const vet = (catalogue: Catalogue): void =>
         refuseUnknownNames({ configuration, parts, catalogue }, this.options.takesCode ?? false);
-      // A change that brings no new document, such as a new secret, must not fail for what a source has dropped.
+      // Names are checked only for a new document. A rotated secret must not fail because a source dropped a tool.
       this.#mount(parts, settings, change.paths && vet);
       this.routes = routes;
       this.#running = configuration;
@@ -220,7 +220,7 @@ export class Runtime {
     }
   }
 
-  /** The catalogue reads a part's health as it is, so only new entries need it built again. */
+  /** The catalogue reads each part's health directly, so it is rebuilt only when a part's entries change. */
   #noteChange(name: string): void {
     const { open } = this.parts;
     try {

@@ -15,7 +15,7 @@ import type { Settings } from './settings.js';
 
 export interface Sharing {
   readonly limiter: Limiter;
-  /** Under other sources, the same tool may give other results. */
+  /** The cache is keyed by the sources' settings, because other settings may give other results. */
   cacheFor(configuration: Configuration): SharedCache;
   openForwarder(): Promise<Forwarder>;
   close(): Promise<void>;

@@ -7,10 +7,10 @@ import { IN_MEMORY, KEY_FILE } from '../platform/store/settings.js';
 import { Store } from '../platform/store/store.js';
 import type { Settings } from './settings.js';
 
-/** Of the gateway that runs on each registry. */
+/** The storage of the gateway that runs on each registry. */
 export const storageOf = new WeakMap<Inventory, Storage>();
 
-/** The store, and what lives in it. It stays where the first configuration put it, until a restart. */
+/** The store and its download links. Moving the store needs a restart. */
 export class Storage {
   readonly store: Store;
   readonly links: Links;

@@ -1,6 +1,7 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
+import type { Gateway } from 'toolyard';
+import { afterAll, beforeAll, beforeEach, describe, expect, test, vi } from 'vitest';
 import { CLI, ROOT } from '../support/cli.js';
 import { CLIENTS } from '../support/mcp-clients.js';
 
@@ -17,7 +18,7 @@ const ANSWERS = {
 };
 const PATIENCE = { timeout: 10_000 };
 
-const PAIRS = CLIENTS.flatMap((kind) => ['HTTP', 'stdio'].map((over) => ({ ...kind, over })));
+const PAIRS = CLIENTS.flatMap((kind) => ['HTTP', 'stdio', 'memory'].map((over) => ({ ...kind, over })));
 
 describe.each(PAIRS)('$name over $over', ({ over, modern, ...kind }) => {
   const client = kind.create();
@@ -29,8 +30,17 @@ describe.each(PAIRS)('$name over $over', ({ over, modern, ...kind }) => {
   let errors = [];
   let stderr = '';
   let server: ChildProcess | undefined;
+  let gateway: Gateway | undefined;
 
   async function openTransport() {
+    if (over === 'memory') {
+      // The fixture keeps counts and adds to the global registry, so each client needs fresh modules.
+      vi.resetModules();
+      const { createGateway, unifiedRegistry } = await import('toolyard');
+      unifiedRegistry.register(...Object.values(await import('../fixtures/mcp/definitions.js')).flat());
+      gateway = await createGateway({ store: 'sqlite::memory:' });
+      return gateway.transport();
+    }
     if (over === 'stdio') {
       const args = [CLI, 'stdio', ...CONFIG];
       const transport = new kind.Stdio({ command: process.execPath, args, cwd: ROOT, stderr: 'pipe' });
@@ -56,6 +66,7 @@ describe.each(PAIRS)('$name over $over', ({ over, modern, ...kind }) => {
   });
   afterAll(async () => {
     await client.close();
+    await gateway?.close();
     server?.kill('SIGKILL');
   });
 

@@ -47,14 +47,14 @@ export function listForViews(
   });
 }
 
-/** Whether a view may read this call's result. It could not follow the notice that stands in for a large one. */
+/** Whether a view may read this call's result. If so, the result is never replaced by a stored one. */
 export function mayFeedView(catalogue: Catalogue, tool: Tool, calledAs: string, call: Call): boolean {
   const isOwnName = tool.entry.localName === calledAs && findViewTool(catalogue, call.principal, calledAs) === tool;
   if (showsViews(call)) return isOwnName || hasView(tool) || !isVisibleTo('model', tool);
   return isOwnName && !catalogue.findTool(calledAs);
 }
 
-/** What the views that this caller can open may call. A forbidden tool counts, so that its name leads to no other. */
+/** The tools that this caller's views can name. Forbidden tools are included, so their names reach no other tool. */
 function toolsByOwnName(catalogue: Catalogue, principal: Principal): Map<string, Tool[]> {
   return catalogue.deriveFor(principal, 'view tools', () => {
     const relayed = [...catalogue.tools.values()].filter(({ entry }) => entry.listing);

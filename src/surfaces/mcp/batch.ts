@@ -20,7 +20,7 @@ import type { LegacySession } from './legacy/session.js';
 import { isModern } from './modern/server.js';
 import type { Reply } from './reply.js';
 
-/** Responses that leave together wait in memory for the slowest. */
+/** Responses that are sent as one array stay in memory until the slowest is ready. */
 const MAX_HELD_BYTES = 64 * 1024 * 1024;
 const OVER_LIMIT =
   "This request has run, but the batch's responses are over the limit of 64 MiB. Send smaller batches.";
@@ -35,7 +35,7 @@ export interface BatchHost {
   readonly answersSingly: boolean;
 }
 
-/** A client that has named no version is taken to speak the one with batches, as the specification asks. */
+/** The specification says to assume 2025-03-26 for a client that names no version. */
 export function checkBatchVersion(version: unknown = BATCH_VERSION): void {
   if (version !== BATCH_VERSION) {
     throw invalidRequest(`Batches are only part of MCP ${BATCH_VERSION}. Send one message at a time.`);
@@ -110,7 +110,7 @@ function dropResponse(held: (Payload | undefined)[], index: number, id: RequestI
   held[index] = encodeError(id, toRpcError(noRoom()));
 }
 
-/** Progress and questions go out at once, by the way back that the whole batch has. */
+/** The reply for one request in a batch. Its progress and questions are sent at once, on the batch's reply. */
 function memberReply(whole: Reply, respond: (response: Payload) => void): Reply {
   let ended = false;
   const reply: Reply = {

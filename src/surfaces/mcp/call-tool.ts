@@ -29,10 +29,10 @@ export async function callTool(
   const { inventory } = pipeline;
   const resolved = pipeline.resolve(name, given, call);
   let target = resolved instanceof Promise ? await resolved : resolved;
-  // One source alone is served untouched.
+  // On `/mcp/SOURCE`, names, arguments and results pass unchanged.
   const { isMerged } = pipeline.viewOf(call);
   if (target.isRedirected) {
-    // A client keeps such a tool from its model by the name, which it doesn't see here.
+    // A client blocks view-only tools by name, but it can't see a name that is inside `tools.call`.
     if (target.tool && !isVisibleTo('model', target.tool)) {
       throw invalidParams(`The tool ${quote(target.name)} is only for its server's views.`);
     }
@@ -52,8 +52,8 @@ export async function callTool(
     : target;
   let outcome = await pipeline.run(restored, call, present);
   onOutcome?.(outcome);
-  // The model chose a redirected call's name, so it should read what was wrong with it.
-  // So should a person who has yet to connect, since the text holds their link.
+  // An unknown tool is a JSON-RPC error, which models don't see. Two cases become results instead: a name that the
+  // model gave to `tools.call`, and a missing account, whose message holds the link to connect it.
   if (!target.tool && !target.isRedirected && outcome.result.error?.code !== 'NOT_CONNECTED') throw outcome.thrown;
   const relayed = errorToRelay(outcome);
   if (relayed) throw relayed;

@@ -17,7 +17,7 @@ const LOG_LEVELS: readonly LogLevel[] = [
   'emergency',
 ];
 
-/** An MCP client, as a call sees it. The eras differ only in how they ask and where the log level comes from. */
+/** An MCP client, as a call sees it. The two eras differ only in how they send questions and set the log level. */
 export abstract class Client implements Caller {
   constructor(
     readonly principal: Principal,

@@ -9,7 +9,7 @@ export class InFlight extends Slots<{ id: RequestId; reply: Reply }> {
     if (method === 'notifications/cancelled') this.#cancel((id) => id === params.requestId);
   }
 
-  /** Says whether there were any. */
+  /** Returns whether any request was cancelled. */
   cancelAll(): boolean {
     const hadAny = this.values().length > 0;
     this.#cancel(() => true);

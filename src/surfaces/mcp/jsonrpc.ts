@@ -16,11 +16,11 @@ export interface RpcRequest {
   readonly method: string;
   readonly params: JsonObject;
   readonly meta: JsonObject | undefined;
-  /** What the endpoint serves. All sources merged, by default. */
+  /** The sources that the endpoint serves. The default is all of them, merged. */
   readonly view: View | undefined;
-  /** Where the endpoint's address asks for one. */
+  /** Set when the client chose list or search mode. */
   readonly discovery: Discovery | undefined;
-  /** The message as it came: a handler may change `params`. */
+  /** The original message, kept because a handler may change `params`. */
   readonly raw: string | Uint8Array;
 }
 export interface Notification {
@@ -111,7 +111,7 @@ export function isRequestId(value: unknown): value is RequestId {
   return typeof value === 'string' || typeof value === 'number' || typeof value === 'bigint';
 }
 
-/** `trailer` holds an era's own members. */
+/** `trailer` holds the members that the client's era adds to every result. */
 export function encodeResult(id: RequestId, members: Payload, trailer: string): Payload {
   const head = `{"jsonrpc":"2.0","id":${typeof id === 'string' ? JSON.stringify(id) : id},"result":{`;
   const tail = members.length > 0 && trailer ? `,${trailer}}}` : `${trailer}}}`;

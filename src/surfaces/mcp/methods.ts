@@ -20,7 +20,7 @@ export interface Method {
   run(pipeline: Pipeline, params: JsonObject, call: Call, version: string): Awaitable<CallResult>;
   /** The parameter that says what is called. Only such a method may ask questions. */
   readonly target?: 'name' | 'uri';
-  /** The modern era wants caching hints on its result. */
+  /** Whether 2026-07-28 requires caching hints in the result. */
   readonly cacheable?: boolean;
 }
 

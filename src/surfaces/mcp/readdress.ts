@@ -1,4 +1,4 @@
-// What a server says about its own resources, in the addresses that lead to them through the gateway.
+// Rewrites an upstream server's resource URIs into the URIs under which the gateway serves those resources.
 import { addressIn } from '../../core/catalogue/addresses.js';
 import type { Catalogue } from '../../core/catalogue/catalogue.js';
 import { borrowJoined } from '../../core/chunks.js';
@@ -13,7 +13,7 @@ export function mayHoldAddress(outcome: Outcome): boolean {
   if (!(outcome instanceof RawOutcome)) return MAY_HOLD_ADDRESS.test(outcome.json);
   const { content, _meta } = outcome.members;
   if (!(content instanceof RawJson)) return MAY_HOLD_ADDRESS.test(stringifyJson([content, _meta]));
-  // A search of bytes is quick when it starts with a rare one.
+  // These patterns start with `_` because a search is faster when its first byte is rare.
   const json = borrowJoined(content.chunks);
   return json.includes('_link"') || json.includes('_meta"') || MAY_HOLD_ADDRESS.test(stringifyJson(_meta));
 }

@@ -1,20 +1,20 @@
 import type { Payload } from '../../core/chunks.js';
 import type { TraceCarrier } from '../../core/trace-context.js';
 
-/** A client that is this far behind is spared progress and logs. */
+/** While a client has this much unread, progress and log messages for it are dropped. */
 export const CONGESTED_BYTES = 4 * 1024 * 1024;
 
-/** The way back to a client for one request, on any transport. */
+/** Sends the messages that belong to one request, on any transport. */
 export interface Reply {
-  /** Whether messages can go ahead of the response. */
+  /** Whether other messages can be sent before the response. */
   readonly streams: boolean;
-  /** Set by whoever serves the request. The transport calls it if the client leaves first. */
+  /** Set by the request's handler. The transport calls it if the client cancels or disconnects. */
   onAbandon: (() => void) | undefined;
-  /** The request's, over HTTP. */
+  /** The request's HTTP headers, if it has any. */
   readonly headers?: TraceCarrier;
-  gatewayUrl?(): string;
+  gatewayUrl?(): string | undefined;
   isCongested(): boolean;
   send(message: Payload): void;
-  /** Sends the response. With none, only closes, as after a cancellation. */
+  /** Sends the response and closes the reply. A cancelled request is closed without a response. */
   end(response?: Payload, httpStatus?: number): void;
 }

@@ -6,7 +6,7 @@ import { VERSION } from '../../platform/version.js';
 
 export const SERVER_INFO = { name: 'toolyard', version: VERSION };
 
-/** All of them, always: a reload can bring the first prompt or resource to a client that is already here. */
+/** Every capability is always declared, since a reload can add the first prompt or resource during a session. */
 export const SERVER_CAPABILITIES = {
   tools: { listChanged: true },
   prompts: { listChanged: true },

@@ -25,7 +25,7 @@ interface Watch {
   readonly stop?: () => void;
 }
 
-/** The changes that one client wants to hear of, in either era. */
+/** One client's subscriptions to list changes and resource updates, in either era. */
 export class Subscription {
   readonly #watches = new Map<string, Watch>();
   readonly #seen = new Map<ListName, readonly Seen[]>();
@@ -64,7 +64,7 @@ export class Subscription {
     for (const uri of this.#watches.keys()) this.unwatch(uri);
   }
 
-  /** With roles, a client hears nothing of what it may not use. */
+  /** With roles, a client is notified only of changes to items that it may use. */
   #seesChangeIn(list: ListName): boolean {
     const before = this.#seen.get(list);
     if (!before) return false;

@@ -5,7 +5,7 @@ import { type Outcome, RawOutcome } from '../../core/outcome.js';
 import { MASK } from '../../core/redaction/redactor.js';
 import { type Result, resultOf } from './jsonrpc.js';
 
-/** Data goes out twice, as text and structured. From this length on, encoding it once is much quicker. */
+/** Data is sent both as text and as structured content. Above this length, it is faster to encode it only once. */
 const AS_BYTES_FROM_LENGTH = 32 * 1024;
 const [QUOTE, BACKSLASH] = [0x22, 0x5c];
 

@@ -8,7 +8,7 @@ import { encodeMessage, type RpcRequest, type RpcResponse } from '../jsonrpc.js'
 import type { Reply } from '../reply.js';
 import type { LegacySession } from './session.js';
 
-/** The client of one request in a session. It is asked by a request of the server's own. */
+/** The client of one request in a session. Questions reach it as requests from the server. */
 export class SessionClient extends Client {
   declare protected reply: Reply;
   #asked: { id: string; via: Reply }[] | undefined;
@@ -41,7 +41,7 @@ export class SessionClient extends Client {
     return this.session.completionNotifier(this.reply);
   }
 
-  /** Takes down the dialogs of a call that has ended. An abandoned reply carries nothing more, so it needs a `detour`. */
+  /** Cancels the open questions of a call that has ended. If its reply is closed, `detour` carries the cancellations. */
   withdrawQuestions(detour?: Reply): void {
     for (const { id, via } of this.#asked ?? []) {
       const wasOpen = this.session.settle(id, new ToolError('CANCELLED', 'The call has ended.'));

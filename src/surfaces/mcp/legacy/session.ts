@@ -41,10 +41,10 @@ import { instructionsFor, SERVER_CAPABILITIES, SERVER_INFO } from '../server-inf
 import { Subscription } from '../subscription.js';
 import { SessionClient } from './session-client.js';
 
-/** A session keeps them for as long as it lives. */
+/** A session keeps its client's capabilities in memory, so their size is limited. */
 const MAX_CAPABILITIES_LENGTH = 8192;
 
-/** One client's state. A request with no handshake gets a session of its own, which nothing keeps. */
+/** One client's state. A request with no handshake gets a session of its own, which is discarded afterwards. */
 export class LegacySession {
   /** Set by the handshake. */
   version: string | undefined;
@@ -53,7 +53,7 @@ export class LegacySession {
   capabilities: Capabilities = {};
   logLevel: LogLevel = 'info';
   #closed = false;
-  /** Where messages go that belong to no request. */
+  /** The stream for messages that belong to no request. */
   #stream: Reply | undefined;
   #subscription: Subscription | undefined;
   #questions: Map<RequestId, (response: RpcResponse | ToolError) => void> | undefined;
@@ -110,7 +110,7 @@ export class LegacySession {
     this.#subscribe();
   }
 
-  /** Sends a request to the client. Gives its id, and the way that it went. */
+  /** Sends a question to the client. Returns its id and the stream that carried it. */
   ask(
     question: Question,
     reply: Reply,
@@ -127,20 +127,20 @@ export class LegacySession {
     return { id, via };
   }
 
-  /** The user often finishes on a page after the call has ended, so the session's own stream comes first. */
+  /** Prefers the session's stream, because the user often finishes on the page after the call has ended. */
   completionNotifier(reply: Reply): (elicitationId: string) => void {
     const fallback = reply.streams ? new WeakRef(reply) : undefined;
     return (elicitationId) =>
       (this.#stream ?? fallback?.deref())?.send(encodeMessage(ELICITATION_COMPLETE, { elicitationId }));
   }
 
-  /** Says whether the question was still open. */
+  /** Returns whether the question was still open. */
   settle(id: RequestId, response: RpcResponse | ToolError): boolean {
     this.#questions?.get(id)?.(response);
     return this.#questions?.delete(id) ?? false;
   }
 
-  /** Ends what would wait for the client forever. Running calls go on. */
+  /** Ends the subscription and the open questions. Running calls continue. */
   close(): void {
     this.#closed = true;
     this.#subscription?.close();

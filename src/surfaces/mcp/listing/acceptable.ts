@@ -7,10 +7,10 @@ const SCHEMAS = {
   uri: 'ResourceSchema',
   uriTemplate: 'ResourceTemplateSchema',
 } as const;
-/** Each pass climbs one level: an icon that has lost its `src` goes next. */
+/** Removing a field can make its parent invalid, such as an icon without `src`. The next pass removes the parent. */
 const MAX_PASSES = 4;
 
-/** A tool, or else the field that holds the item's key. */
+/** `tool`, or the name of the field that identifies a prompt, a resource or a template. */
 export type ItemKind = keyof typeof SCHEMAS;
 
 /**
@@ -29,7 +29,7 @@ export function acceptable(item: JsonObject, kind: ItemKind): JsonObject {
   return mended;
 }
 
-/** Nothing, where what is wrong is `value` itself, or that it lacks a key. */
+/** Removes the field at a path. Returns `undefined` if `value` itself must go, because it is invalid or lacks the field. */
 function without(value: unknown, [step, ...rest]: readonly PropertyKey[]): unknown {
   if (
     step === undefined ||

@@ -96,7 +96,7 @@ function describeTool(catalogue: Catalogue, tool: Tool, withAnyOutput: boolean):
   };
   const name = catalogue.listedName(tool);
   if (catalogue.source !== undefined) {
-    // Of the gateway's own tools' data, only an object becomes structured content.
+    // A tool that is not relayed gives structured content only for an object, so it lists no other output schema.
     const fits = (withAnyOutput && listing) || !isObject(outputSchema) || outputSchema.type === 'object';
     return { ...exact, name, outputSchema: fits ? outputSchema : undefined };
   }
@@ -109,7 +109,7 @@ function describeTool(catalogue: Catalogue, tool: Tool, withAnyOutput: boolean):
   return listing ? readdress(acceptable(portable, 'tool'), catalogue, tool.source) : portable;
 }
 
-/** `field` is where the list wants each entry's key. */
+/** `field` names the property that holds each entry's key in the list. */
 function describeEach(
   catalogue: Catalogue,
   principal: Principal,

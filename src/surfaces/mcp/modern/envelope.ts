@@ -13,7 +13,7 @@ import { SERVER_INFO } from '../server-info.js';
 
 const OWN_META = { [META.serverInfo]: SERVER_INFO };
 const OWN_META_JSON = JSON.stringify(OWN_META);
-/** Lists differ by caller and can change at any moment, so nobody is told to keep them. */
+/** Lists differ by caller and can change at any moment, so clients must not cache them. */
 const CACHE_HINTS = '"ttlMs":0,"cacheScope":"private",';
 const RESERVED_CODES = { from: -32099, to: -32020 };
 
@@ -36,8 +36,8 @@ export function endWithError(reply: Reply, id: RequestId, thrown: unknown): void
 }
 
 /**
- * Another server's code may be one that this era forbids, or one that blames a request's headers or version,
- * which were the gateway's and not the client's. The gateway's own errors in the reserved range have a status.
+ * Replaces an upstream error code that 2026-07-28 forbids or reserves. Reserved codes report bad headers or versions,
+ * which the gateway sent, not the client. The gateway's own reserved errors have an HTTP status, and pass unchanged.
  */
 export function withModernCode(error: RpcError): RpcError {
   const { code, message, extra } = error;

@@ -8,7 +8,7 @@ import { RpcError, toRpcError } from '../jsonrpc.js';
 
 const KEY_PREFIX = 'toolyard-page-';
 
-/** The questions that a failure stands for, if any; or the error for a client that can't open pages. */
+/** Turns a -32042 failure into questions, or into an error if the client can't open pages. Other failures give none. */
 export function pageQuestions(thrown: unknown, { elicitation }: Capabilities): Question[] | RpcError {
   const { code, message, extra } = toRpcError(thrown);
   const pages = pagesRequiredBy({ code, data: extra.data });

@@ -40,7 +40,7 @@ export class ParkingLot {
     return state;
   }
 
-  /** A state works once, for the caller and the request that it was given to. */
+  /** A `requestState` works once, and only for the same caller and the same request. */
   resume(request: RpcRequest, reply: Reply, principal: Principal): Promise<void> {
     const state = stringParam(request.params, 'requestState');
     const parked = this.#parked.get(state);

@@ -26,11 +26,11 @@ interface OpenQuestion {
 /** One call of a modern client, over as many requests as its questions take. */
 export class RoundTrip extends Client {
   protected readonly call: Call;
-  /** Answers that came with no state, ahead of their questions. */
+  /** Answers that the client sent with its first request, before it was asked. */
   readonly #earlyAnswers: JsonObject | undefined;
   #open: OpenQuestion[] = [];
   #roundIsDue = false;
-  /** It waits here if the call ends while parked. */
+  /** The call's ending, kept until the client returns if the call ends while it is parked. */
   #ending: { result: Result; type?: 'input_required' | 'task' } | { thrown: unknown } | undefined;
   #released: (() => void) | undefined;
 
@@ -162,7 +162,7 @@ function inputRequests(questions: readonly Question[]): Result {
   return resultOf({ inputRequests: inputRequestsOf(questions) });
 }
 
-/** This era has no `elicitationId`. */
+/** Drops `elicitationId`, which 2026-07-28 doesn't have. */
 export function inputRequestsOf(questions: readonly Question[]): JsonObject {
   const entries = questions.map(({ key, kind, params: { elicitationId: _, ...params } }) => [
     key,

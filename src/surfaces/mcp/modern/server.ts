@@ -56,7 +56,7 @@ export class ModernServer {
     this.#lot = new ParkingLot(idPrefix);
   }
 
-  /** Never throws. Settles once `reply` is ended, or has become a lasting stream. */
+  /** Never throws. Settles once `reply` is ended, or has become a subscription's stream. */
   serve(request: RpcRequest, reply: Reply, principal: Principal): Promise<void> | undefined {
     try {
       checkMeta(request);
@@ -77,7 +77,7 @@ export class ModernServer {
     return undefined;
   }
 
-  /** Ends what would wait for a client forever. Running calls go on. */
+  /** Ends subscriptions and calls that wait for answers. Running calls continue. */
   close(): void {
     for (const finish of this.#listeners) finish();
     this.#lot.close();

@@ -13,12 +13,12 @@ const TASK_AFTER_MS = 5000;
 /** For a tool that is known to run long. A refusal or a first question still comes in the response itself. */
 const LONG_RUNNING_TASK_AFTER_MS = 100;
 
-/** A tool call by a client that takes tasks. It touches the store only if it runs long, or must wait for approval. */
+/** A tool call by a client that supports tasks. It is stored only if it runs long or must wait for approval. */
 export class TaskTrip extends RoundTrip implements RunningTask {
   statusMessage: string | undefined;
 
   readonly #tasks: Tasks;
-  #patienceMs = TASK_AFTER_MS;
+  #taskAfterMs = TASK_AFTER_MS;
   #timer: NodeJS.Timeout | undefined;
   #onDue: ((nothing: undefined) => void) | undefined;
   #stored: Promise<StoredCall | undefined> | undefined;
@@ -35,7 +35,7 @@ export class TaskTrip extends RoundTrip implements RunningTask {
     return this.#openQuestions > 0;
   }
 
-  /** A link in the result is made after the response has gone. */
+  /** A task's result may need a link after its request has ended, so the address is remembered. */
   override gatewayUrl(): string | undefined {
     return super.gatewayUrl() ?? this.#gatewayUrl;
   }
@@ -70,7 +70,7 @@ export class TaskTrip extends RoundTrip implements RunningTask {
     const { params } = this.request;
     const name = stringParam(params, 'name');
     if (pipeline.viewOf(call).catalogue.findTool(name)?.definition.metadata?.longRunning) {
-      this.#patienceMs = LONG_RUNNING_TASK_AFTER_MS;
+      this.#taskAfterMs = LONG_RUNNING_TASK_AFTER_MS;
     }
     let outcome: Outcome | undefined;
     const running = callTool(pipeline, name, params.arguments ?? {}, call, MODERN_VERSION, (given) => {
@@ -100,7 +100,7 @@ export class TaskTrip extends RoundTrip implements RunningTask {
   }
 
   #startClock(): void {
-    if (this.#onDue && !this.isAsking) this.#timer = setTimeout(this.#onDue, this.#patienceMs, undefined);
+    if (this.#onDue && !this.isAsking) this.#timer = setTimeout(this.#onDue, this.#taskAfterMs, undefined);
   }
 
   #askThroughTask(id: string, question: Question): Promise<unknown> {

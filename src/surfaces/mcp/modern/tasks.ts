@@ -48,7 +48,7 @@ export class Tasks {
     return { run: (_pipeline, params, call) => this.#serve(name, params, call) };
   }
 
-  /** Stores a call that is running, and later its outcome. Gives nothing if the store can't take it. */
+  /** Stores a call that is running, and later its outcome. Returns `undefined` if the store refuses it. */
   async adopt(task: RunningTask, call: Call, ended: Promise<Outcome>): Promise<StoredCall | undefined> {
     const { log } = this.pipeline.inventory;
     const stored = await this.calls.start(call.principal, call.report.toolName).catch((failure) => {
@@ -68,7 +68,7 @@ export class Tasks {
     return stored;
   }
 
-  /** The request for approval that a call of `tool` ended in. One that a child call made is not the tool's outcome. */
+  /** Finds the approval request that a call of `tool` is waiting for. Requests made by its child calls don't count. */
   async approvalBehind(outcome: Outcome | undefined, tool: string, caller: Principal): Promise<StoredCall | undefined> {
     const error = outcome?.result.error;
     if (error?.code !== 'APPROVAL_PENDING' || !isObject(error.details)) return undefined;
@@ -111,7 +111,7 @@ export class Tasks {
     for (const [key, question] of Object.entries(questions)) {
       if (Object.hasOwn(answers, key)) await checkAnswer(question, answers[key]);
     }
-    // Only those that were checked: the call may have asked more since.
+    // Pass on only the answers that were checked above. The call may have asked more questions since.
     const checked = Object.entries(answers).filter(([key]) => Object.hasOwn(questions, key));
     await this.calls.answer(id, principal, Object.fromEntries(checked));
   }
@@ -129,7 +129,7 @@ export class Tasks {
     return endingOf(failureOf(new ToolError('REFUSED', `${decision?.by} denied this call.${reason}`), call.report));
   }
 
-  /** An approved call ran with no client, so its result has not been made ready for a model yet. */
+  /** An approved call runs without a client, so a large result is shortened for the model only now. */
   async #presented({ tool: name, request }: StoredCall, outcome: Outcome, call: Call): Promise<Outcome> {
     const { inventory } = this.pipeline;
     const tool = request && !request.alone ? inventory.catalogue.findTool(name) : undefined;
@@ -142,7 +142,7 @@ export class Tasks {
   }
 }
 
-/** Announces a task. Only `tasks/get` tells how it stands. */
+/** Tells the client that its call became a task. The client reads the task's status with `tasks/get`. */
 export function taskResult(stored: StoredCall): CallResult {
   return { members: membersOf(taskOf(stored)), type: 'task' };
 }

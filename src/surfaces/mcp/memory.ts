@@ -1,0 +1,142 @@
+// MCP for a client in the gateway's own process.
+import { LOCAL, type Principal } from '../../core/access/principal.js';
+import { decode, type Payload } from '../../core/chunks.js';
+import type { Discovery } from '../../core/context.js';
+import { ToolError } from '../../core/errors.js';
+import { MAX_MESSAGE_BYTES, messageTooLarge, stringifyJson } from '../../core/json.js';
+import { shuttingDown } from '../../platform/activity.js';
+import { Channel, type ChannelHost } from './channel.js';
+
+const KEY_CHECK_MS = 1000;
+
+export interface TransportOptions {
+  /** Who the client calls as. Without a principal the client is trusted, like `execute`. */
+  principal?: Principal;
+  /** Whether the client lists every tool or searches for them. The default is the gateway's `discovery`. */
+  discovery?: Discovery;
+}
+
+/** The client's end of an MCP connection, in the shape that the official SDKs and the AI SDK take. */
+export interface McpTransport {
+  start(): Promise<void>;
+  send(message: object): Promise<void>;
+  close(): Promise<void>;
+  onmessage?: (message: never) => void;
+  onclose?: () => void;
+  onerror?: (error: Error) => void;
+}
+
+export interface MemoryHost extends ChannelHost {
+  gatewayUrl(): string | undefined;
+  /** Identifies the key behind a principal. The value changes when that key is revoked or gets other roles. */
+  standingOf(principal: Principal): Promise<string | undefined>;
+}
+
+/** Makes in-memory transports, and closes them when the gateway closes. */
+export class MemoryEndpoint {
+  readonly #open = new Set<MemoryTransport>();
+
+  constructor(private readonly host: MemoryHost) {}
+
+  transport({ principal = LOCAL, discovery }: TransportOptions = {}): McpTransport {
+    if (!principal?.via || !Array.isArray(principal.roles)) {
+      throw new ToolError('UNAUTHENTICATED', "A principal looks like { id: 'ada', via: 'app', roles: ['dev'] }.");
+    }
+    if (![undefined, 'list', 'search'].includes(discovery)) {
+      throw new ToolError('INVALID_INPUT', '`discovery` is `list` or `search`.');
+    }
+    return new MemoryTransport(this.host, this.#open, principal, discovery);
+  }
+
+  /** Ends subscriptions and open questions, so that running calls can finish. */
+  drain(): void {
+    for (const transport of this.#open) transport.drain();
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#open].map((transport) => transport.close()));
+  }
+}
+
+class MemoryTransport implements McpTransport {
+  onmessage: McpTransport['onmessage'];
+  onclose: McpTransport['onclose'];
+  onerror: McpTransport['onerror'];
+  #channel: Channel | undefined;
+  #keyCheck: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly host: MemoryHost,
+    private readonly open: Set<MemoryTransport>,
+    private readonly principal: Principal,
+    private readonly discovery: Discovery | undefined,
+  ) {}
+
+  async start(): Promise<void> {
+    const { host, principal, discovery } = this;
+    if (host.activity.draining) throw shuttingDown();
+    if (this.#channel) throw new Error('This transport is already connected. Each client needs its own.');
+    const channel = new Channel(host, {
+      principal,
+      discovery,
+      gatewayUrl: host.gatewayUrl,
+      isCongested: () => false,
+      write: (message) => this.#deliver(message),
+    });
+    this.#channel = channel;
+    this.open.add(this);
+    if (principal.via === 'key') await this.#closeWithKey(channel);
+  }
+
+  /** Messages pass as JSON text, so that neither side can change an object that the other still holds. */
+  async send(message: object): Promise<void> {
+    if (!this.#channel) throw new Error('This transport is not connected.');
+    const text = stringifyJson(message);
+    if (Buffer.byteLength(text) > MAX_MESSAGE_BYTES) throw messageTooLarge();
+    this.#channel.receive(text);
+  }
+
+  drain(): void {
+    this.#channel?.close();
+  }
+
+  /** Cancels the client's running requests, as a closed connection does. Its tasks continue. */
+  async close(): Promise<void> {
+    const channel = this.#channel;
+    if (!channel) return;
+    this.#channel = undefined;
+    this.open.delete(this);
+    clearInterval(this.#keyCheck);
+    channel.cancelRequests();
+    channel.close();
+    // Responses that are already on their way must arrive before the client gives up on them.
+    await Promise.resolve();
+    this.onclose?.();
+  }
+
+  /** A client must not outlive its key, just as an HTTP stream does not. */
+  async #closeWithKey(channel: Channel): Promise<void> {
+    const standing = (): Promise<string | undefined> => this.host.standingOf(this.principal);
+    const first = await standing().catch(() => undefined);
+    if (first === undefined) {
+      await this.close();
+      throw new ToolError('UNAUTHENTICATED', "This principal's key no longer works. Call `authenticate` again.");
+    }
+    if (this.#channel !== channel) return;
+    this.#keyCheck = setInterval(async () => {
+      if ((await standing().catch(() => undefined)) !== first) await this.close();
+    }, KEY_CHECK_MS).unref();
+  }
+
+  /** Delivery waits for a microtask, so that the client's code never runs in the middle of the gateway's. */
+  #deliver(message: Payload): void {
+    const text = decode(message);
+    queueMicrotask(() => {
+      try {
+        this.onmessage?.(JSON.parse(text) as never);
+      } catch (thrown) {
+        this.onerror?.(thrown as Error);
+      }
+    });
+  }
+}
