@@ -1,4 +1,4 @@
-// A source that gives each query and mutation of a GraphQL service a tool. See docs/plugins.md.
+// A source that makes a tool for each query and mutation of a GraphQL service. See docs/plugins.md.
 import {
   defineSource,
   type Host,
@@ -43,7 +43,7 @@ class GraphqlSource {
     private readonly host: Host,
   ) {
     const service = { ...settings, baseUrl: settings.url };
-    // The client signs in, bounds time and size, and has the gateway redact its credentials.
+    // The client handles authentication, timeouts and size limits, and registers its credentials for redaction.
     this.#client = new ServiceClient({ name: host.name, redactor: host.redactor, settings: () => service });
     this.starting = this.#introspect(1000);
   }
@@ -72,7 +72,7 @@ class GraphqlSource {
     const body = stringifyJson({ query, variables });
     const response = await this.#client.request({ method: 'POST', path: '', headers, body }, call);
     const { data, errors } = this.#read(response.body);
-    // A result that is only partly there comes with its errors. No result at all is a failure.
+    // A partial result is returned with its errors. The call fails only if there are errors and no result.
     if (!errors?.length) return { result: data?.result };
     if (data?.result != null) return { result: data.result, errors };
     throw new ToolError('UPSTREAM_ERROR', errors.map(({ message }) => message).join('\n'), { details: { errors } });

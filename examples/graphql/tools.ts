@@ -8,7 +8,7 @@ type Type = Ref & { fields?: Field[]; inputFields?: Value[]; enumValues?: Ref[];
 type Types = Record<string, Type>;
 type Json = Record<string, unknown>;
 export type Schema = { query: Ref; mutation?: Ref; types: Type[] };
-/** Every document names its one field `result`. */
+/** Sends a GraphQL document. Every document aliases its single top-level field as `result`. */
 export type Send = (query: string, variables: Json, call?: Call) => Promise<{ result: unknown; errors?: unknown[] }>;
 
 export const INTROSPECTION = `{ result: __schema { query: queryType { name } mutation: mutationType { name } types {
@@ -38,7 +38,7 @@ export function toolsOf(source: string, schema: Schema, depth: number, send: Sen
     const $defs: Json = {};
     const input = objectSchema(types, field.args, $defs);
     if (!isLeaf(returned)) {
-      // GraphQL reserves names that begin with two underscores, so no argument has this one.
+      // GraphQL reserves names that begin with two underscores, so `__fields` can't clash with an argument.
       const description = `The fields to return, with dots for nested ones, as in a.b. From: ${choicesOf(returned).join(', ')}.`;
       input.properties.__fields = { type: 'array', items: { type: 'string' }, maxItems: 200, description };
     }
@@ -48,7 +48,7 @@ export function toolsOf(source: string, schema: Schema, depth: number, send: Sen
       inputSchema: foreignSchema({ ...input, $defs }, { unknownArguments: 'refuse' }),
       annotations: { readOnlyHint: operation === 'query' },
       async handler({ __fields = [], ...variables }, call: Call) {
-        // The document holds only names from the schema. What the caller wrote travels as variables.
+        // To prevent injection, the document contains only names from the schema. The caller's values go in variables.
         const given = field.args.filter(({ name }) => Object.hasOwn(variables, name));
         const list = (write: (arg: Value) => string): string => (given.length ? `(${given.map(write)})` : '');
         const paths = __fields.map((path: string) => path.split('.'));
@@ -72,20 +72,23 @@ function objectSchema(types: Types, values: Value[], $defs: Json): Json & { prop
 
 function valueSchema(types: Types, ref: Ref, $defs: Json, takesNull = true): Json {
   if (ref.kind === 'NON_NULL' && ref.ofType) return valueSchema(types, ref.ofType, $defs, false);
-  // A `null` is not the same as no value: it clears a field.
+  // Allow `null` explicitly, because in GraphQL it clears a field, while omitting the value doesn't.
   if (takesNull) return { anyOf: [valueSchema(types, ref, $defs, false), { type: 'null' }] };
   if (ref.ofType) return { type: 'array', items: valueSchema(types, ref.ofType, $defs) };
   const { name, enumValues, inputFields } = types[ref.name];
   if (enumValues) return { type: 'string', enum: enumValues.map((value) => value.name) };
   if (!inputFields) return Object.hasOwn(SCALARS, name) ? { type: SCALARS[name] } : { title: name };
   if (!Object.hasOwn($defs, name)) {
-    $defs[name] = {}; // Its place is held, since it may contain itself.
+    $defs[name] = {}; // Reserve the name first, because an input type can contain itself.
     $defs[name] = objectSchema(types, inputFields, $defs);
   }
   return { $ref: `#/$defs/${name}` };
 }
 
-/** The chosen paths, or else the default selection. A step is a field, or a type that a union or interface may be. */
+/**
+ * Builds a selection set from `paths`, or the default selection if there are none. Each step of a path is a field name,
+ * or the name of a possible type of a union or interface.
+ */
 function select(types: Types, type: Type, paths: string[][], depth: number): string {
   if (paths.length === 0) return selectDefault(types, type, depth);
   const parts = [...new Set(paths.map(([step]) => step))].map((step) => {
@@ -101,7 +104,7 @@ function select(types: Types, type: Type, paths: string[][], depth: number): str
 
 function selectDefault(types: Types, type: Type, depth: number): string {
   if (isLeaf(type)) return '';
-  // A field that gives objects and takes arguments usually needs a page size, so it is left out.
+  // Skip object fields that take arguments, because they usually need a page size.
   const shown = (of: Type, goesDeeper: boolean): Field[] =>
     membersOf(of).filter(
       (it) => !it.isDeprecated && (isLeaf(types[nameOf(it.type)]) || (goesDeeper && !it.args.length)),
@@ -112,7 +115,7 @@ function selectDefault(types: Types, type: Type, depth: number): string {
   if (type.kind === 'UNION') {
     const members = (type.possibleTypes ?? []).map(({ name }) => ({ name, fields: shown(types[name], false) }));
     const all = members.flatMap(({ fields }) => fields);
-    // GraphQL refuses one name with two types, even in different members.
+    // GraphQL rejects a selection in which one field name has two types, even in different members of a union.
     const agrees = (a: Field): boolean => all.every((b) => a.name !== b.name || spell(a.type) === spell(b.type));
     for (const { name, fields } of members) {
       parts.push(`... on ${name} { __typename ${fields.filter(agrees).map((field) => field.name)} }`);

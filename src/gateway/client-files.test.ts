@@ -148,7 +148,7 @@ test('an unusable entry disables itself alone', async () => {
     },
   });
   expect(Object.keys(servers)).toEqual(['good']);
-  expect(doubts).toEqual(['The key "exlude" is passed over. Did you mean "exclude"?']);
+  expect(doubts).toEqual(['The key "exlude" is ignored. Did you mean "exclude"?']);
   expect(disabled).toEqual({
     unset: expect.stringContaining('UNSET_VARIABLE is not set'),
     asks: expect.stringContaining('TOOLYARD_INPUT_TOKEN'),

@@ -4,7 +4,7 @@ import { escapeMatches } from '../../core/text.js';
 import type { Change, Difference } from './report.js';
 import { isPersonal, type Snapshot } from './snapshot.js';
 
-/** A personal item is never removed, since it is also absent whenever its viewers are. */
+/** A personal item never counts as removed, because it is also missing whenever its viewers aren't connected. */
 export function changesBetween(source: string, before: Snapshot | undefined, after: Snapshot): Change[] {
   return [...new Set([...(before?.keys() ?? []), ...after.keys()])].sort().flatMap((label): Change[] => {
     const [old, now] = [before?.get(label), after.get(label)];

@@ -7,10 +7,10 @@ import { isPersonal, type Snapshot, withSortedKeys } from './snapshot.js';
 export const LOCK_FILE = 'toolyard.lock';
 const VERSION = 1;
 
-/** By the source's name. */
+/** The accepted snapshot of each source, by the source's name. */
 export type Locked = ReadonlyMap<string, Snapshot>;
 
-/** Gives nothing only where there is no such file. A link that leads nowhere is an error. */
+/** Returns `undefined` only if the file doesn't exist. A broken symlink is an error. */
 export async function readLockFile(path: string): Promise<Locked | undefined> {
   try {
     const isThere = await lstat(path).catch((failure) => (failure.code === 'ENOENT' ? false : Promise.reject(failure)));
@@ -25,7 +25,7 @@ export async function readLockFile(path: string): Promise<Locked | undefined> {
 }
 
 export async function writeLockFile(path: string, locked: Locked): Promise<void> {
-  // What a server tells one person stays out of a shared file. The digest in its label stands for it.
+  // Personal items may be private, so the shared file gets only their labels, which include a digest.
   const sources = [...locked].map(([source, items]) => [
     source,
     Object.fromEntries([...items].map(([label, fields]) => [label, isPersonal(label) ? {} : fields])),

@@ -11,11 +11,11 @@ import { isPersonal, itemOf, type Snapshot, snapshotOf } from './snapshot.js';
 
 const NAMED_IN_A_LINE = 20;
 
-/** Tells of what imported sources change, and holds back whatever the lock file doesn't have. */
+/** Logs changes in imported sources, and holds back every item that differs from the lock file. */
 export class Lock implements Feature {
-  /** The sources that are about to be looked at. */
+  /** The sources that have a review scheduled. */
   readonly #due = new Set<string>();
-  /** Each source's entries when it was last looked at. */
+  /** Each source's entries at its last review. */
   readonly #reviewed = new Map<string, Offer['entries']>();
   #reviewing: Promise<void> = Promise.resolve();
   #isClosed = false;
@@ -30,13 +30,13 @@ export class Lock implements Feature {
     return this.locked !== undefined;
   }
 
-  /** Every reload reads the file again. */
+  /** Never stays open, so that every reload reads the file again. */
   accepts(): boolean {
     return false;
   }
 
   holdsBack(offered: Entry | string, source: string): boolean {
-    // The catalogue announces nothing when all that is new is held back, so this is the only sign of it.
+    // The catalogue emits no change if every new item is held back, so the review has to start here.
     this.#reviewSoon(source);
     const item = this.locked && itemOf(offered, this.host.redactor);
     if (!item) return false;
@@ -63,7 +63,7 @@ export class Lock implements Feature {
     };
   }
 
-  /** What the file would hold if it were written now. A source that is down keeps what it has. */
+  /** Computes the file's new content. A source that is down keeps its current part of the file. */
   async propose(): Promise<{ next: Locked; changes: Change[]; down: { source: string; problem: string }[] }> {
     const { inventory, redactor, store } = this.host;
     const next = new Map<string, Snapshot>();

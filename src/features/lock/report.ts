@@ -1,4 +1,4 @@
-// What the command and the console are told. It imports nothing, since the console's page shares it.
+// The types that the command and the console use. This file has no imports, because the console's page shares it.
 
 /** Each value is JSON text, and is unset where the field is absent. */
 export interface Difference {

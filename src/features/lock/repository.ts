@@ -25,7 +25,9 @@ export function lastSeen(store: Store, source: string): Promise<Snapshot | undef
   return store.use((database) => readSnapshot(database, source));
 }
 
-/** Gives what has changed since any replica last saw the source. The first sight of it is no change. */
+/**
+ * Saves a snapshot, and returns the changes since any replica last saved one. A source's first snapshot has no changes.
+ */
 export function remember(store: Store, source: string, now: Snapshot): Promise<Change[]> {
   return store.transact(async (database) => {
     const before = await readSnapshot(database, source);

@@ -1,4 +1,4 @@
-// What a source says of itself, in a form where only a change of meaning makes a difference.
+// Normalizes a source's definitions, so that only a change in meaning shows up as a difference.
 import { hash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { type Entry, type Offer, toEntry } from '../../core/catalogue/entry.js';
@@ -43,7 +43,7 @@ export function snapshotOf({ entries = [], instructions }: Offer, redactor: Reda
   return new Map(offered.map((one) => itemOf(one, redactor)).filter((item) => item !== undefined));
 }
 
-/** Gives nothing for a resource, since those come and go with a server's data. */
+/** Returns `undefined` for a resource, because resources change with a server's data. */
 export function itemOf(offered: Entry | string, redactor: Redactor): Item | undefined {
   if (typeof offered === 'string') return ['instructions', { text: redactor.text(offered) }];
   const { definition, localName = definition.name, viewers } = offered;
@@ -52,7 +52,7 @@ export function itemOf(offered: Entry | string, redactor: Redactor): Item | unde
   if (!item) {
     const label = `${'handler' in definition ? 'tool' : 'prompt'} ${localName}`;
     const fields = withSortedKeys(withoutDefaults(JSON.parse(redactor.json(stringifyJson(fieldsOf(offered))))));
-    // People may be told different things under one name, so each version is an item of its own.
+    // People may see different definitions under the same name, so each version is a separate item.
     item = [viewers ? `${PERSONAL}${label} ${digestOf(fields)}` : label, fields];
     items.set(offered, item);
   }

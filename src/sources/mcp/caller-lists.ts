@@ -1,4 +1,4 @@
-// Where callers connect their own accounts, a server may list other things to each of them.
+// When callers connect their own accounts, a server may list different items to each caller.
 import { isDeepStrictEqual } from 'node:util';
 import { LRUCache } from 'lru-cache';
 import { ownerOf, type Principal } from '../../core/access/principal.js';
@@ -12,13 +12,13 @@ import { OwnAccount, wantsAccount } from '../../platform/accounts/own-account.js
 import { accountKindOf, hasPlaceholder } from '../../platform/config/placeholders.js';
 import type { Host } from '../../platform/plugin.js';
 import type { Connections } from './connections.js';
-import { KINDS, type Lists, lifetimeOf, NO_LISTS, readLists } from './lists.js';
+import { KINDS, type Lists, NO_LISTS, readLists, USUAL_LIFETIME_MS } from './lists.js';
 import type { McpServerSettings } from './plugin.js';
 
 const MAX_CALLERS = 1000;
 const LOAD_WAIT_MS = 10_000;
 
-/** Gives nothing unless the server's callers connect their own accounts. */
+/** Returns `undefined` unless callers connect their own accounts to this server. */
 export function accountAt(settings: McpServerSettings, host: Host): OwnAccount | undefined {
   const kind = accountKindOf(settings);
   const { name } = host;
@@ -78,7 +78,7 @@ export class CallerLists implements PerCallerOffer {
     return this.account.notConnected(principal, gatewayUrl, failure !== undefined);
   }
 
-  /** After the server has said that this caller's lists have changed. */
+  /** Called when the server reports that this caller's lists have changed. */
   reread(principal: Principal): void {
     const listed = this.#listed.get(ownerOf(principal));
     if (!listed?.staleAt) return;
@@ -86,7 +86,9 @@ export class CallerLists implements PerCallerOffer {
     void this.#loadAnew(principal);
   }
 
-  /** `open` is what the server lists to anyone. The rest is shown only to those to whom it was listed. */
+  /**
+   * `open` is what the server lists without a login. Any other item is visible only to the callers who were sent it.
+   */
   entriesWith(open: Lists, toEntries: (lists: Lists) => Entry[]): Entry[] {
     const viewersOf = new Map<JsonObject | undefined, ReadonlySet<string>>();
     const merge = (kind: keyof Lists): [string, JsonObject[]] => {
@@ -115,7 +117,7 @@ export class CallerLists implements PerCallerOffer {
     return open.tools.length > 0 ? entries : [...entries, this.#connectTool()];
   }
 
-  /** Without it, someone who has yet to connect would see no sign of the server. */
+  /** Without this tool, a caller who hasn't connected yet couldn't tell that the server exists. */
   #connectTool(): Entry {
     const { name } = this.account;
     const handler = async (_input: unknown, call: Call) => {
@@ -131,7 +133,7 @@ export class CallerLists implements PerCallerOffer {
     return { definition, localName: 'connect_account', yields: true };
   }
 
-  /** A reading that has begun may have come too early. */
+  /** Loads again after any load in progress, which may have started before the change. */
   async #loadAnew(principal: Principal): Promise<void> {
     await within(LOAD_WAIT_MS, Promise.resolve(this.#loads.get(ownerOf(principal))));
     await this.load(principal);
@@ -149,7 +151,7 @@ export class CallerLists implements PerCallerOffer {
         const { lists, lifetimeMs } = await this.callers.withConnection(principal, (own) =>
           readLists(own, last, this.log),
         );
-        this.#listed.set(owner, { lists, loginId: login.id, staleAt: Date.now() + (lifetimeMs ?? lifetimeOf(0)) });
+        this.#listed.set(owner, { lists, loginId: login.id, staleAt: Date.now() + (lifetimeMs ?? USUAL_LIFETIME_MS) });
       } else this.callers.release(principal);
       this.#failures.delete(owner);
     } catch (thrown) {
@@ -159,13 +161,13 @@ export class CallerLists implements PerCallerOffer {
   }
 }
 
-/** Stands in for a field that clients insist on, where callers were given different ones. */
+/** Fallbacks for required fields, which `commonTo` removes if callers were sent different values. */
 const REQUIRED: Partial<Record<keyof Lists, (item: JsonObject) => JsonObject>> = {
   resources: ({ uri }) => ({ name: uri }),
   resourceTemplates: ({ uriTemplate }) => ({ name: uriTemplate }),
 };
 
-/** One name has one definition, so it keeps only what each of its viewers was told. */
+/** The catalogue has one definition per name, so keep only the fields that both callers were sent. */
 function commonTo(one: JsonObject, other: JsonObject): JsonObject {
   const fields = Object.entries(one).flatMap(([key, value]) => {
     const theirs = other[key];

@@ -1,5 +1,5 @@
 import type { Call } from '../../core/call.js';
-import type { JsonObject } from '../../core/json.js';
+import { isObject, type JsonObject } from '../../core/json.js';
 import { APPS_EXTENSION, RESERVED_PREFIX } from '../../platform/mcp-protocol.js';
 import { VERSION } from '../../platform/version.js';
 import type { Peer } from './peer.js';
@@ -7,7 +7,7 @@ import type { McpHeaders } from './transport.js';
 
 export const CLIENT_INFO = { name: 'toolyard', version: VERSION };
 
-/** What the gateway declares in its own name. Never roots: they would replace a file server's allowed folders. */
+/** The gateway's own capabilities. Roots are left out, because they would replace a file server's allowed folders. */
 export const CLIENT_CAPABILITIES = {
   elicitation: { form: {}, url: {} },
   sampling: { tools: {} },
@@ -28,7 +28,7 @@ export const OWN_REQUEST_MS = 30_000;
 export interface UpstreamRequest {
   readonly method: string;
   readonly params: JsonObject;
-  /** Whether the server takes this call only as a task. */
+  /** Whether the call must be sent with task support. */
   readonly needsTask?: boolean;
   /** The arguments that a tool wants repeated in headers. */
   mirrored?(): McpHeaders;
@@ -39,13 +39,13 @@ export interface Connection {
   readonly peer: Peer;
   readonly capabilities: ServerCapabilities;
   readonly instructions: string | undefined;
-  /** Gives the final result. For a call, fields that only one protocol version has are removed. */
+  /** Returns the final result. For a call, fields specific to one protocol version are removed. */
   request(request: UpstreamRequest, call?: Call): Promise<JsonObject>;
   /** Rejects if the server is no longer there. */
   ping(): Promise<unknown>;
-  /** From now on, has the server report changes to its lists and to just these resources. */
+  /** Subscribes to changes in the server's lists and in these resources, replacing earlier subscriptions. */
   follow(uris: ReadonlySet<string>): void;
-  /** Called when reports may have been missed. */
+  /** Called when notifications may have been missed. */
   onGap?: () => void;
 }
 
@@ -59,10 +59,17 @@ export function describedBy({
   };
 }
 
-/** The caller's `_meta`, without what is only between the caller and the gateway. */
+/** The caller's `_meta`, without the keys that are meant for the gateway itself. */
 export function forwardedMeta({ metadata, trace }: Call): JsonObject {
   const meta: JsonObject = {};
   for (const key in metadata)
     if (key !== 'progressToken' && !key.startsWith(RESERVED_PREFIX)) meta[key] = metadata[key];
   return Object.assign(meta, trace);
+}
+
+/** A result without one key of its `_meta`. If that leaves `_meta` empty, it is removed too. */
+export function withoutMetaKey({ _meta, ...result }: JsonObject, key: string): JsonObject {
+  if (!isObject(_meta)) return result;
+  const { [key]: _, ...meta } = _meta;
+  return Object.keys(meta).length > 0 ? { ...result, _meta: meta } : result;
 }

@@ -7,33 +7,34 @@ import type { OwnAccount } from '../../platform/accounts/own-account.js';
 import { isPersonal } from '../../platform/config/placeholders.js';
 import type { CallerCredentials, Host } from '../../platform/plugin.js';
 import type { Connection, UpstreamRequest } from './connection.js';
-import { unavailable } from './failures.js';
+import { CONNECTION_CLOSED, unavailable } from './failures.js';
 import type { McpServerSettings } from './plugin.js';
 import type { RoutesFor } from './routes.js';
 import { PerCaller, type Upstream } from './sharing.js';
 import { Supervisor, type SupervisorEvents } from './supervisor.js';
 
-/** How long a copy that only lists stays beside those of callers. It is also the least pause between two of them. */
+/** How long a spare connection, which only reads the lists, stays open. Also the minimum time between two spares. */
 export const SPARE_MS = 30_000;
-/** How long a new copy waits for old ones to give up their locks and ports. */
+/** How long a new process waits for old processes to release their locks and ports. */
 const LEAVE_MS = 4000;
 
 /**
- * All connections to one server. The main one lists, and serves the calls too unless callers are isolated.
- * If they are, the next new caller takes it over, and it lists no more: what a caller does must not reach the catalogue.
+ * All connections to one server. The main connection reads the lists, and also serves calls unless callers are
+ * isolated. With isolation, the next new caller takes over the main connection. That connection then stops reading
+ * lists, so that one caller's activity can't affect the catalogue that everyone sees.
  */
 export class Connections implements Upstream {
   main: Supervisor | undefined;
   /** The latest connection of `main`. */
   listing: Connection | undefined;
 
-  /** What the lists are read with, where callers have their own credentials. */
+  /** The credentials for reading the lists, if callers have their own credentials. */
   readonly #account: CallerCredentials | undefined;
   readonly #callers: PerCaller;
   readonly #leaving = new Map<Supervisor, Promise<void>>();
-  /** Whether the main connection has served calls, and so holds state that is no one caller's. */
+  /** Whether the main connection has served shared calls. If so, it holds state and can't be given to a caller. */
   #isMainUsed = false;
-  /** As the server was when last seen. */
+  /** Whether the server kept state when the gateway last connected to it. */
   #isStateful = true;
   #spareTimer: NodeJS.Timeout | undefined;
   #isSpareDue = false;
@@ -44,7 +45,7 @@ export class Connections implements Upstream {
     private readonly host: Host,
     private readonly routesFor: RoutesFor,
     private readonly log: Logger,
-    private readonly events: Required<SupervisorEvents>,
+    private readonly events: SupervisorEvents,
     private readonly own?: { readonly account: OwnAccount; listsChanged(principal: Principal): void },
   ) {
     this.#account = isPersonal(settings) ? host.credentialsOf(CATALOGUE) : undefined;
@@ -65,13 +66,16 @@ export class Connections implements Upstream {
     return this.#callers;
   }
 
-  /** Asked at each call, since a reload may add or remove `auth`. */
+  /** Evaluated on each call, because a reload may add or remove `auth`. */
   get isolatesCallers(): boolean {
     const { isolation } = this.settings;
     return this.#isStateful && (isolation ? isolation === 'caller' : typeof this.host.auth() === 'object');
   }
 
-  /** One caller's trouble is not the server's while it serves another, or if their credentials may be the cause. */
+  /**
+   * One caller's problem isn't reported if the server works for another caller, or if their credentials may be the
+   * cause.
+   */
   get problem(): string | undefined {
     if (this.#isMainSpare) return this.#account ? undefined : this.#callers.problem;
     const problem = this.main?.problem;
@@ -80,11 +84,11 @@ export class Connections implements Upstream {
   }
 
   request(request: UpstreamRequest, call: Call): Promise<JsonObject> {
-    if (this.#closed) return Promise.reject(unavailable(this.host.name, 'Its connection was closed.'));
+    if (this.#closed) return Promise.reject(unavailable(this.host.name, CONNECTION_CLOSED));
     if (this.own) return this.own.account.whenConnected(call, () => this.#callers.request(request, call));
     if (this.#account || this.isolatesCallers) return this.#callers.request(request, call);
     const main = this.#share();
-    // A server on HTTP may come back with sessions.
+    // An HTTP server may use sessions after it reconnects, so decide about isolation again then.
     if (!main.connection && !this.#isStateful) return main.awaitConnection().then(() => this.request(request, call));
     return main.request(request, call);
   }
@@ -94,7 +98,7 @@ export class Connections implements Upstream {
     return this.#share().watchers.add(uri, changed, ownerOf(principal));
   }
 
-  /** Where callers have taken the main connection, starts another for a while, which reads the lists. */
+  /** If a caller has taken over the main connection, opens a temporary connection to read the lists. */
   startSpare(): void {
     if (this.main || this.#closed) return;
     this.#isSpareDue = this.#spareTimer !== undefined;
@@ -118,7 +122,7 @@ export class Connections implements Upstream {
     return this.#callers.size > 0 && !this.#isMainUsed && !this.#keepsMain;
   }
 
-  /** On HTTP, a connection with the catalogue's own credentials is in nobody's way. */
+  /** An HTTP connection with the catalogue's credentials holds no lock or port, so it can stay open. */
   get #keepsMain(): boolean {
     return this.#account !== undefined && this.settings.url !== undefined;
   }
@@ -182,7 +186,7 @@ export class Connections implements Upstream {
       settled: () => {
         const { problem } = supervisor;
         if (supervisor === this.main) {
-          // A spare that kept trying could take a lock from a caller's copy as that restarts.
+          // Drop a failing spare, because its retries could take a lock from a caller's process during a restart.
           if (problem) this.#dropSpare();
         } else if (problem && problem !== logged && problem !== this.problem) {
           log.warn(`One caller's connection has a problem. ${problem}`);

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { failWith, within } from '../../core/async.js';
 import type { Logger } from '../../core/logger.js';
 import { type Connection, OWN_REQUEST_MS } from './connection.js';
-import { Unanswered, UpstreamRpcError } from './failures.js';
+import { CONNECTION_CLOSED, Unanswered, UpstreamRpcError } from './failures.js';
 import { initialize } from './legacy.js';
 import { discover } from './modern.js';
 import { Peer } from './peer.js';
@@ -13,12 +13,12 @@ const CONNECT_MS = 120_000;
 /** Some older servers never answer a method that they don't know. */
 const PROBE_MS = 3000;
 const DRAIN_POLL_MS = 100;
-/** What a server of the old HTTP+SSE transport says to a POST at its stream's address. */
+/** The statuses with which an HTTP+SSE server rejects a POST to its stream's URL. */
 const NOT_STREAMABLE = [400, 404, 405];
 
 /** The ways to reach one server. */
 export interface Routes {
-  /** Stdio or Streamable HTTP, on which a server may be of either era. */
+  /** Stdio or Streamable HTTP. Both carry any protocol version. */
   readonly current?: OpenTransport;
   readonly oldSse?: OpenTransport;
   /** True for a server on HTTP, which keeps running when a connection to it ends. */
@@ -27,7 +27,7 @@ export interface Routes {
   prepare?(): Promise<void>;
 }
 
-/** Makes connections to one server, finding out its transport and era each time. */
+/** Opens connections to one server, and detects its transport and protocol version each time. */
 export class Dialer {
   readonly #routes: Routes;
   readonly #log: Logger;
@@ -66,7 +66,7 @@ export class Dialer {
     await this.hangUp(peer);
   }
 
-  /** Ends every connection, those still being made included. */
+  /** Closes every connection, including those that are still opening. */
   async close(): Promise<void> {
     this.#closed = true;
     await Promise.all([...this.#peers].map((peer) => this.hangUp(peer)));
@@ -89,7 +89,8 @@ export class Dialer {
           if (modern) return modern;
           const legacy = await initialize(peer);
           if (!modern) return legacy;
-          // It was only slow to start, and `initialize` has now tied this process to the older era.
+          // The server supports 2026 and was only slow to start. `initialize` has fixed this process on a legacy
+          // version, so start a new process.
           secondTry = async (fresh) => (await probeEra(fresh)) ?? initialize(fresh);
           throw new Error('It answered in both eras.');
         } catch (thrown) {
@@ -106,7 +107,7 @@ export class Dialer {
   }
 
   async #greet(open: OpenTransport, greet: (peer: Peer) => Promise<Connection>): Promise<Connection> {
-    if (this.#closed) throw new Error('Its connection was closed.');
+    if (this.#closed) throw new Error(CONNECTION_CLOSED);
     const peer = new Peer(open, this.#log);
     this.#peers.add(peer);
     try {
@@ -118,7 +119,7 @@ export class Dialer {
   }
 }
 
-/** Older servers refuse the probe in every way there is, and any real fault shows again at `initialize`. */
+/** Ignores errors, because legacy servers reject the probe in many ways. A real failure recurs at `initialize`. */
 function probeEra(peer: Peer): Promise<Connection | undefined> {
   return discover(peer).catch(() => undefined);
 }

@@ -29,7 +29,7 @@ export function unmatchedExcludes(source: string, { exclude }: McpServerSettings
   return exclude.filter((pattern) => pattern !== '*' && !names.some(wildcardMatcher([pattern])));
 }
 
-/** What a server lists, as definitions that relay to it. */
+/** Converts a server's lists into definitions whose handlers forward to that server. */
 export function entriesOf(source: string, settings: McpServerSettings, lists: Lists, upstream: Upstream): Entry[] {
   const nameOf = ({ name }: JsonObject): string => (settings.prefix ? `${source}__${name}` : `${name}`);
   const [included, excluded] = [wildcardMatcher(settings.include ?? ['*']), wildcardMatcher(settings.exclude)];
@@ -51,7 +51,7 @@ export function entriesOf(source: string, settings: McpServerSettings, lists: Li
         );
         return completion ?? [];
       } catch (thrown) {
-        // The gateway declares completion for all its servers, those without it too.
+        // The gateway advertises completion for all servers, including those that don't support it.
         if (rpcCodeOf(thrown) === METHOD_NOT_FOUND) return [];
         throw thrown;
       }
@@ -71,7 +71,7 @@ export function entriesOf(source: string, settings: McpServerSettings, lists: Li
         const mirrored = () => mirroredArguments(schema, input);
         const result = await relay<ToolResult>({ method: 'tools/call', params, mirrored, needsTask }, call);
         if (isContent(result.content)) return result;
-        // An older server's task that can't be followed has no `resultType`, and must not pass for an empty success.
+        // A legacy server's malformed task has no `resultType`, and must not be mistaken for an empty success.
         checkComplete('task' in result ? { resultType: 'task' } : { ...result });
         return { ...result, content: [] };
       }),
@@ -106,12 +106,15 @@ export function entriesOf(source: string, settings: McpServerSettings, lists: Li
     ...lists.prompts.filter(isOffered).map((item) => entryOf(prompt(item), item)),
     ...resources(lists.resources, 'uri', 'exact'),
     ...resources(lists.resourceTemplates, 'uriTemplate', 'template'),
-    // A result may link to an address that no list has.
+    // This fallback serves URIs that a result links to but no list contains.
     { definition: { ...access, name: source, uri: '{+uri}' }, localName: source, match: 'fallback' },
   ];
 }
 
-/** A server's names are not ours to refuse, and it takes more input than its schemas show. */
+/**
+ * On a name conflict the entry is renamed, not rejected. The server validates input, as it accepts more than its
+ * schemas say.
+ */
 function entryOf(definition: Definition, listing: JsonObject): Entry {
   const localName = 'uri' in definition ? definition.name : String(listing.name);
   return { definition, listing, localName, yields: true, checksInput: true };
@@ -121,7 +124,7 @@ function taskSupportOf({ execution }: JsonObject): unknown {
   return isObject(execution) ? execution.taskSupport : undefined;
 }
 
-/** The gateway follows the task itself. A client would refuse to call a tool that is listed as needing one. */
+/** Hides the task requirement, because the gateway waits for the task itself and some clients would refuse the tool. */
 function asPlainTool(item: JsonObject): JsonObject {
   if ((taskSupportOf(item) ?? 'forbidden') === 'forbidden') return item;
   return { ...item, execution: { ...(item.execution as JsonObject), taskSupport: 'forbidden' } };

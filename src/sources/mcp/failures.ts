@@ -5,6 +5,8 @@ import { INVALID_PARAMS, MISSING_CAPABILITY, RESOURCE_NOT_FOUND } from '../../pl
 import { QUESTION_KINDS } from './questions.js';
 import type { TransportFailure } from './transport.js';
 
+export const CONNECTION_CLOSED = 'Its connection was closed.';
+
 /** The server answered with a JSON-RPC error. */
 export class UpstreamRpcError extends Error {
   constructor(readonly error: JsonObject) {
@@ -19,7 +21,7 @@ export class Unanswered extends Error {
   }
 }
 
-/** A result of any other type, such as a task, doesn't say that the work was done. */
+/** Rejects any result that isn't final, such as a task, because the work may not have been done. */
 export function checkComplete(result: JsonObject): JsonObject {
   const type = result.resultType ?? 'complete';
   if (type === 'complete') return result;
@@ -37,7 +39,7 @@ export function unavailable(server: string, reason: string): ToolError {
   return new ToolError('UNAVAILABLE', `The MCP server "${server}" is unavailable. ${reason}`);
 }
 
-/** A failed request, as its caller is told of it. */
+/** Converts a failed request into the error that the caller sees. */
 export function toCallerError(thrown: unknown, server: string, method: string): unknown {
   if (thrown instanceof UpstreamRpcError) return relayed(thrown, method);
   if (!(thrown instanceof Unanswered)) return thrown;

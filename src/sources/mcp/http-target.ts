@@ -22,7 +22,7 @@ export function httpTargetFor(name: string, settings: McpServerSettings, host: H
       return token instanceof Promise ? token.then(withToken) : withToken(token);
     },
     async unauthorized(challenge) {
-      // A rotated key opens the server anew, so the refused request doesn't wait for it.
+      // Don't wait for the refresh: if a secret has been rotated, the whole source is reopened.
       if (oauth?.clientSecret || Object.keys(headers).length > 0) host.refreshSecrets().catch(() => {});
       await tokens?.replace(challenge);
       return tokens !== undefined;
@@ -30,7 +30,7 @@ export function httpTargetFor(name: string, settings: McpServerSettings, host: H
   };
 }
 
-/** The `shared` target with one caller's headers. The gateway's own token goes along only where `oauth` asks for it. */
+/** The `shared` target with one caller's headers. The gateway's own token is sent only if `oauth` configures it. */
 export function personalTarget(
   shared: HttpTarget,
   settings: McpServerSettings,
@@ -60,7 +60,7 @@ export function personalTarget(
   };
 }
 
-/** The URL without a user and password, and the configured headers, which carry those instead. */
+/** Returns the URL and the configured headers. A user and password in the URL move into a header. */
 export function addressOf(settings: McpServerSettings): { url: string; headers: Record<string, string> } {
   const url = new URL(settings.url ?? '');
   const fromUrl = credentialHeader({ baseUrl: url.href });

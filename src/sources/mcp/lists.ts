@@ -7,8 +7,8 @@ import { isSessionExpired, UpstreamRpcError } from './failures.js';
 
 const SHORTEST_LIFETIME_MS = 10_000;
 const LONGEST_LIFETIME_MS = 24 * 3_600_000;
-/** For lists that are stale at once, which is what most servers say of lists that seldom change. */
-const USUAL_LIFETIME_MS = 5 * 60_000;
+/** Used when `ttlMs` is 0. Most servers send 0 even for lists that rarely change. */
+export const USUAL_LIFETIME_MS = 5 * 60_000;
 const JITTER = 0.1;
 const MAX_PAGES = 10_000;
 const MAX_ITEMS = 100_000;
@@ -22,7 +22,7 @@ export const KINDS = {
 
 type Kind = keyof typeof KINDS;
 
-/** What a server lists, each item as it came. */
+/** A server's lists, with each item unchanged. */
 export type Lists = Readonly<Record<Kind, readonly JsonObject[]>>;
 
 export const NO_LISTS: Lists = { tools: [], prompts: [], resources: [], resourceTemplates: [] };
@@ -33,7 +33,7 @@ export interface Reading {
   readonly lifetimeMs: number | undefined;
 }
 
-/** Rejects if the tools can't be listed. Any other list that fails stays as it was. */
+/** Rejects if the tools can't be listed. If any other list fails, its previous items are kept. */
 export async function readLists(connection: Connection, last: Lists, log: Logger): Promise<Reading> {
   let lifetimeMs: number | undefined;
   const readPage = async (request: UpstreamRequest): Promise<JsonObject> => {
@@ -79,7 +79,7 @@ async function readList(kind: Kind, readPage: Connection['request'], log: Logger
       else if (!items.has(id)) items.set(id, item);
     }
     if (items.size > MAX_ITEMS) break;
-    // A cursor that comes again leads only to pages that have been read.
+    // Stop at a repeated cursor, which would only lead to pages that were already read.
     if (typeof cursor !== 'string' || cursors.has(cursor)) {
       if (nameless > 0) log.warn(`Items of ${method} with no "${key}" are left out: ${nameless}.`);
       return [...items.values()];
@@ -94,13 +94,13 @@ export function lifetimeOf(ttlMs: number): number {
   return ttlMs > 0 ? Math.min(Math.max(ttlMs, SHORTEST_LIFETIME_MS), LONGEST_LIFETIME_MS) : USUAL_LIFETIME_MS;
 }
 
-/** Says when the lifetime of a server's lists has ended. While no reading succeeds, it says so ever less often. */
+/** Calls `stale` when a server's lists expire, and again with growing delays until `renew` is called. */
 export class Freshness {
   #timer: NodeJS.Timeout | undefined;
 
   constructor(private readonly stale: () => void) {}
 
-  /** With no lifetime, the lists are good until the server says otherwise. */
+  /** Without a lifetime, the lists stay valid until the server reports a change. */
   renew(lifetimeMs: number | undefined): void {
     this.stop();
     if (lifetimeMs !== undefined) this.#wait(lifetimeMs);

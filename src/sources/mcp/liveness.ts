@@ -1,4 +1,4 @@
-// Tells a server that is frozen from one that is only busy.
+// Distinguishes a frozen server from a busy server.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Connection, OWN_REQUEST_MS } from './connection.js';
 import { Unanswered } from './failures.js';
@@ -6,23 +6,23 @@ import { firstListOf } from './lists.js';
 
 export const PATIENCE = {
   pollMs: 1000,
-  /** Until a silence is reported. */
+  /** How long a server may be silent before that is reported. */
   reportMs: 10_000,
-  /** For a process that does no work, as when it is stopped or deadlocked. */
+  /** How long to wait for a process that uses no CPU, such as a stopped or deadlocked process. */
   idleMs: 60_000,
-  /** For any other server. Only time tells an endless loop from a long computation. */
+  /** How long to wait in all other cases. An endless loop looks the same as a long computation. */
   busyMs: 5 * 60_000,
 };
-/** Of one processor. A runtime's background threads use less. */
+/** The share of one CPU above which a process counts as busy. A runtime's background threads use less. */
 const WORKING_SHARE = 0.01;
 
 interface SilenceEvents {
   lasts(problem: string): void;
-  /** A probe failed in some other way than by silence. */
+  /** A probe failed with an error rather than a timeout. */
   failed(): void;
 }
 
-/** Probes a server until it answers anything at all. Gives the reason if it is frozen. */
+/** Probes a server until it sends any response. Returns the reason if the server is frozen. */
 export async function whyFrozen(connection: Connection, events: SilenceEvents): Promise<string | undefined> {
   const { peer } = connection;
   const { pollMs, reportMs, idleMs, busyMs } = PATIENCE;
@@ -37,7 +37,7 @@ export async function whyFrozen(connection: Connection, events: SilenceEvents): 
   const noteFailure = (thrown: unknown): void => {
     hasFailed ||= thrown instanceof Unanswered;
   };
-  // Some servers ignore `ping`, but each has answered for its lists before.
+  // Some servers ignore `ping`, so also request a list, which this server has answered before.
   const list = firstListOf(connection);
   const ask = (): number => {
     (list ? connection.request(list) : connection.ping()).catch(noteFailure);
@@ -56,7 +56,7 @@ export async function whyFrozen(connection: Connection, events: SilenceEvents): 
     const now = performance.now();
     if (now - silentSince >= reportMs) events.lasts('It has stopped answering. It may be busy.');
     if (now - askedAt >= OWN_REQUEST_MS) askedAt = ask();
-    // A call that is ahead of the probe may be what keeps it busy, and has its own timeout.
+    // A call sent before the probe may be keeping the server busy. That call has its own timeout.
     if (peer.hasCallsUpTo(lastId)) awaitedAt = now;
     const silence = `It answered nothing for ${Math.round((now - silentSince) / 1000)} s`;
     if (now - awaitedAt >= busyMs) return `${silence}, so it counts as frozen.`;

@@ -22,6 +22,7 @@ import {
   OWN_REQUEST_MS,
   type ServerCapabilities,
   type UpstreamRequest,
+  withoutMetaKey,
 } from './connection.js';
 import { checkComplete, UpstreamRpcError } from './failures.js';
 import type { Peer } from './peer.js';
@@ -30,11 +31,11 @@ import { followModernTask, isTask } from './tasks.js';
 import type { McpHeaders } from './transport.js';
 
 const MAX_ROUNDS = 100;
-/** Before a retry that brings no answers, which is a server's way to say "not yet". */
+/** The delay before retrying when a server wants input but asks no questions, which means "not ready yet". */
 const EMPTY_ROUND_PAUSE_MS = 250;
 const DISCOVER: UpstreamRequest = { method: 'server/discover', params: {} };
 
-/** Gives a connection if the server speaks 2026-07-28. */
+/** Returns a connection if the server supports 2026-07-28. */
 export async function discover(peer: Peer): Promise<Connection | undefined> {
   const greeting = await send(peer, DISCOVER);
   const { supportedVersions } = greeting;
@@ -63,7 +64,7 @@ class ModernConnection implements Connection {
     try {
       result = await send(this.peer, request, call);
     } catch (thrown) {
-      // A task has no stream for logs and progress, so it is offered only if the caller or the server wants one.
+      // Tasks can't stream logs or progress, so they are offered only if the caller or the server asks for one.
       if (request.needsTask || !isRefusedWithoutTasks(thrown)) throw thrown;
       return this.request({ ...request, needsTask: true }, call);
     }
@@ -145,7 +146,7 @@ function isRefusedWithoutTasks(thrown: unknown): boolean {
   return code === MISSING_CAPABILITY && isObject(data) && hasTasks(data.requiredCapabilities);
 }
 
-/** Asks all in one tick, so that the caller gets them as one round too. */
+/** Asks all questions in the same tick, so that the caller also receives them as one round. */
 async function answersTo(inputRequests: unknown, call: Call): Promise<JsonObject | undefined> {
   const questions = Object.entries(isObject(inputRequests) ? inputRequests : {});
   if (questions.length === 0) return sleep(EMPTY_ROUND_PAUSE_MS, undefined);
@@ -154,8 +155,6 @@ async function answersTo(inputRequests: unknown, call: Call): Promise<JsonObject
   );
 }
 
-function withoutEnvelope({ resultType, ttlMs, cacheScope, _meta, ...result }: JsonObject): JsonObject {
-  if (!isObject(_meta)) return result;
-  const { [META.serverInfo]: _, ...meta } = _meta;
-  return Object.keys(meta).length > 0 ? { ...result, _meta: meta } : result;
+function withoutEnvelope({ resultType, ttlMs, cacheScope, ...result }: JsonObject): JsonObject {
+  return withoutMetaKey(result, META.serverInfo);
 }

@@ -6,7 +6,7 @@ import { jsonTypeOf } from '../../core/json-text.js';
 import type { Logger } from '../../core/logger.js';
 import { hasRawMember, withMembersParsed } from '../../core/raw-json.js';
 import { ELICITATION_COMPLETE, INTERNAL_ERROR, pagesRequiredBy } from '../../platform/mcp-protocol.js';
-import { Unanswered, UpstreamRpcError } from './failures.js';
+import { CONNECTION_CLOSED, Unanswered, UpstreamRpcError } from './failures.js';
 import { CallerFinder } from './questions.js';
 import { InFlight, type McpHeaders, type OpenTransport, type Transport } from './transport.js';
 
@@ -15,9 +15,9 @@ export interface RpcRequest {
   readonly method: string;
   readonly params: JsonObject & { _meta?: JsonObject };
   readonly headers?: McpHeaders;
-  /** Gets the request's progress, logs and questions, and cancels it by stopping. */
+  /** The call that receives the request's progress, logs and questions. Stopping it cancels the request. */
   readonly call?: Call;
-  /** Cancels a request that is the gateway's own. */
+  /** Cancels a request that the gateway makes for itself. */
   readonly signal?: AbortSignal;
 }
 
@@ -28,15 +28,15 @@ interface Pending {
   reject(reason: unknown): void;
 }
 
-/** JSON-RPC with one server: pairs answers with requests, and takes the rest to the call that it belongs to. */
+/** JSON-RPC with one server. It matches responses to requests, and routes other messages to the right call. */
 export class Peer {
-  /** The headers for messages that have none. Only an older-era connection sets them. */
+  /** The default headers for messages. They are set only for a legacy (pre-2026) server. */
   headers: McpHeaders | undefined;
   onNotification: ((method: string, params: JsonObject) => void) | undefined;
   onLost: ((reason: string) => void) | undefined;
   /** Why the connection ended, once it has. */
   ended: string | undefined;
-  /** How many responses and reports of progress have come, late ones included. */
+  /** The number of responses and progress notifications received, including late ones. */
   answers = 0;
 
   readonly #transport: Transport;
@@ -66,7 +66,7 @@ export class Peer {
     return this.#nextId - 1;
   }
 
-  /** Whether the server can keep state for this connection: it is a process, or a session. */
+  /** Whether the server can keep state for this connection, which is true of a process or an HTTP session. */
   get isStateful(): boolean {
     return this.#transport.isStateless !== true;
   }
@@ -83,10 +83,10 @@ export class Peer {
     return new Promise((resolve, reject) => {
       if (this.ended !== undefined) throw new Unanswered({ message: this.ended });
       const id = this.#nextId++;
-      // The listener ends with its call, and finds nothing to cancel once the request is answered.
+      // The listener needs no removal: it goes away with the call, and does nothing once the request is answered.
       call?.onStop((reason) => this.#cancel(id, reason));
       signal?.addEventListener('abort', () => this.#cancel(id, signal.reason), { once: true });
-      // Asked for even where the caller wants none: progress is what keeps a long call within its deadline.
+      // Always request progress, even if the caller doesn't want it, because progress extends the call's deadline.
       if (call && params._meta) params._meta.progressToken = id;
       this.#pending.set(id, { call, method, resolve, reject });
       this.#transport.send({ jsonrpc: '2.0', id, method, params }, headers, call && ownerOf(call.principal));
@@ -102,7 +102,7 @@ export class Peer {
   }
 
   close(): Promise<void> {
-    this.#end('Its connection was closed.');
+    this.#end(CONNECTION_CLOSED);
     this.#closing ??= this.#transport.close();
     return this.#closing;
   }
@@ -121,7 +121,7 @@ export class Peer {
     if (!pending) return;
     pending.reject(reason);
     const hadStream = this.#transport.abandon(id);
-    // An older-era server (`headers` is set) doesn't take a closed stream as a cancellation.
+    // A legacy server (`headers` is set) doesn't treat a closed stream as a cancellation.
     if (!hadStream || this.headers)
       this.notify('notifications/cancelled', { requestId: id, reason: messageOf(reason) });
     if (pending.call && !hadStream) this.#callers.linger(pending.call);
@@ -141,9 +141,9 @@ export class Peer {
       for (const page of pagesRequiredBy(error)) this.#callers.sentToPage(pending?.call, page);
       pending?.reject(new UpstreamRpcError(error));
     } else if (isObject(result)) {
-      // Only a tool's success can go on as bytes.
-      const isRead = pending?.method !== 'tools/call' || result.isError;
-      pending?.resolve(isRead && hasRawMember(result) ? withMembersParsed(result) : result);
+      // Only the result of a tool call may stay unparsed. Other results are always read as values.
+      const needsValue = pending?.method !== 'tools/call';
+      pending?.resolve(needsValue && hasRawMember(result) ? withMembersParsed(result) : result);
     } else
       pending?.reject(
         new UpstreamRpcError({ code: INTERNAL_ERROR, message: 'The MCP server answered with no result.' }),

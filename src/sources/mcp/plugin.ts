@@ -13,7 +13,7 @@ const filters = z.array(z.string().min(1)).default([]);
 export const mcpServerFields = {
   command: z.string().min(1).optional().describe('The program to start, for a server that speaks over stdio.'),
   args: z.array(z.string()).default([]),
-  env: texts.describe("The program's variables, beside a safe minimum."),
+  env: texts.describe("The program's environment variables. It inherits only basic ones, such as PATH."),
   cwd: z.string().min(1).optional().describe("The program's working folder."),
   url: httpUrl.optional().describe('The address, for a server that speaks over HTTP.'),
   transport: z.enum(['http', 'sse']).optional().describe('Streamable HTTP, or the old HTTP+SSE. Left out: tries both.'),
@@ -30,8 +30,8 @@ export const mcpServerFields = {
     .describe(
       'Whether each caller has their own process or session. Left out: `caller` with `auth`, and `shared` without.',
     ),
-  include: includeList.optional().describe('Only these, by name or by a pattern with `*`.'),
-  exclude: filters.describe('Never these, written as in `include`.'),
+  include: includeList.optional().describe('The only tools and prompts to serve, as names or patterns with `*`.'),
+  exclude: filters.describe('Tools and prompts to leave out, as names or patterns with `*`.'),
 };
 
 const server = section(mcpServerFields)

@@ -13,7 +13,7 @@ export const QUESTION_KINDS: ReadonlyMap<unknown, Question['kind']> = new Map(
   Object.entries(QUESTION_METHODS).map(([kind, method]) => [method, kind as Question['kind']]),
 );
 
-/** Puts a server's request to the caller, and gives the answer. */
+/** Forwards a server's elicitation, sampling or roots request to the caller, and returns the answer. */
 export async function ask(call: Call, request: unknown, key?: string): Promise<unknown> {
   const { method, params } = isObject(request) ? request : { method: undefined, params: undefined };
   const question: object = { ...(params as object), key };
@@ -25,11 +25,11 @@ export async function ask(call: Call, request: unknown, key?: string): Promise<u
     case 'roots':
       return call.listRoots(question);
     default:
-      throw new ToolError('UPSTREAM_ERROR', `The MCP server asked for "${method}", which is no question that MCP has.`);
+      throw new ToolError('UPSTREAM_ERROR', `The MCP server sent the unknown input request "${method}".`);
   }
 }
 
-/** A server may go on with a cancelled call for a moment, and what it says then is not for the next caller. */
+/** A server may briefly continue a cancelled call. Its messages from that time must not reach the next caller. */
 const CANCELLED_LINGERS_MS = 2000;
 const MAX_OPEN_QUESTIONS = 1000;
 const MAX_OPEN_PAGES = 1000;
@@ -39,8 +39,8 @@ const AMBIGUOUS =
   'Set `isolation: caller` for this server, and give each caller a key of their own.';
 
 /**
- * Finds the caller for a log line or an older-era question, which may come with no word of the call that caused it.
- * `during` is the id of that call's request, where the transport knows it.
+ * Finds the caller for a log message or a legacy server's question, neither of which names the call that caused it.
+ * `during` is the id of that call's request, if the transport knows it.
  */
 export class CallerFinder {
   readonly #lingering = new Set<Call>();
@@ -71,7 +71,7 @@ export class CallerFinder {
     this.#pages.set(elicitationId, call?.caller.completionNotifier?.());
   }
 
-  /** Only the caller who was sent to the page hears of it, and only once. */
+  /** Notifies only the caller who was sent to the page, and only once. */
   pageCompleted({ elicitationId }: JsonObject): void {
     if (typeof elicitationId !== 'string') return;
     this.#pages?.get(elicitationId)?.(elicitationId);
@@ -105,7 +105,7 @@ export class CallerFinder {
     }
   }
 
-  /** The running calls that a message may belong to; or `undefined`, where they are not all one caller's. */
+  /** The running calls that a message may belong to, or `undefined` if they have different callers. */
   #callsBehind(during: number | undefined): Call[] | undefined {
     const requests = during === undefined ? this.requests.values() : [this.requests.get(during)];
     const calls = requests.flatMap((request) => request?.call ?? []);
@@ -117,6 +117,7 @@ export class CallerFinder {
 
 function haveOneCaller(one: Call, other: Call): boolean {
   if (ownerOf(one.principal) !== ownerOf(other.principal)) return false;
-  // Anonymous callers share a principal. Only a session, whose calls share its capabilities, shows two to be one.
+  // Anonymous callers share a principal. Calls from the same session are recognized by their shared capabilities
+  // object.
   return one.principal.via !== 'anonymous' || one.capabilities === other.capabilities;
 }

@@ -3,15 +3,15 @@ import type { CallerCredentials, Host } from '../../platform/plugin.js';
 import type { Routes } from './dialer.js';
 import type { McpServerSettings } from './plugin.js';
 
-/** Gives the routes for one caller's credentials, or for the plain settings if there are none. */
+/** Returns the ways to reach the server, with one caller's credentials if any are given. */
 export type RoutesFor = (credentials?: CallerCredentials) => Routes;
 
-export async function routesTo(name: string, settings: McpServerSettings, host: Host): Promise<RoutesFor> {
+export async function routesTo(settings: McpServerSettings, host: Host): Promise<RoutesFor> {
   const { command, args, transport } = settings;
   if (command !== undefined) {
     const { StdioTransport } = await import('./transports/stdio.js');
     const cwd = resolve(host.directory, settings.cwd ?? '.');
-    const reporting = { name, log: host.log, redactor: host.redactor, stderr: host.stderr };
+    const reporting = { name: host.name, log: host.log, redactor: host.redactor, stderr: host.stderr };
     return (credentials) => {
       let { env } = settings;
       const prepare = async (): Promise<void> => {
@@ -28,7 +28,7 @@ export async function routesTo(name: string, settings: McpServerSettings, host: 
     import('./transports/streamable-http.js'),
     import('./transports/sse.js'),
   ]);
-  const shared = httpTargetFor(name, settings, host, () => host.store);
+  const shared = httpTargetFor(host.name, settings, host, () => host.store);
   return (credentials) => {
     const target = credentials ? personalTarget(shared, settings, credentials) : shared;
     return {

@@ -4,28 +4,29 @@ import type { Call } from '../../core/call.js';
 import { ToolError } from '../../core/errors.js';
 import { FairShare, type Holding } from '../../core/fair-share.js';
 import { isObject, type JsonObject } from '../../core/json.js';
+import { withMembersParsed } from '../../core/raw-json.js';
 import type { OwnAccount } from '../../platform/accounts/own-account.js';
 import type { CallerCredentials, Host } from '../../platform/plugin.js';
 import type { Connection, UpstreamRequest } from './connection.js';
-import { unavailable } from './failures.js';
+import { CONNECTION_CLOSED, unavailable } from './failures.js';
 import type { McpServerSettings } from './plugin.js';
 import type { Supervisor } from './supervisor.js';
 
 export const MAX_CALLERS = 64;
-/** For a server on HTTP, where a connection is no process. */
+/** The limit is higher for an HTTP server, because a connection to it costs no process. */
 const MAX_REMOTE_CALLERS = 1000;
 export const IDLE_MS = 10 * 60_000;
-/** After this long unused, a connection makes way for a new caller who finds no room. */
+/** At the limit, a connection that has been idle this long is closed to make room for a new caller. */
 export const YIELD_MS = 60_000;
 
 const ONE_COPY =
   'Each caller gets their own copy of this server, and another is running. If only one can run, as with a lock file, ' +
   'a port or a browser profile, set `isolation: shared` for it, and all callers will share its state.';
-/** How a server that takes its profile or port only when a tool needs it says that another has it. */
+/** Errors from a server that starts fine, but finds its profile or port in use when a tool first needs it. */
 const TAKEN =
   /\b(?:browser|profile|address|directory) is already (?:in use|running)|address already in use|EADDRINUSE|SingletonLock/i;
 
-/** Takes each caller to the connection that serves them. */
+/** Routes each caller's requests to the connection that serves that caller. */
 export interface Upstream {
   request(request: UpstreamRequest, call: Call): Promise<JsonObject>;
   watch(uri: string, principal: Principal, changed: () => void): () => void;
@@ -47,7 +48,7 @@ interface PerCallerOptions {
 
 interface Filled {
   readonly credentials: CallerCredentials;
-  /** A connection is made anew when this changes. A refreshed token is no reason to. */
+  /** When this changes, the caller gets a new connection. Refreshing a token doesn't change it. */
   readonly identity: unknown;
 }
 
@@ -56,7 +57,7 @@ interface Lease {
   readonly supervisor: Supervisor;
   readonly filled: Filled | undefined;
   readonly place: Holding;
-  /** Calls and subscriptions. */
+  /** The number of running calls and open subscriptions. */
   uses: number;
   usedAt: number;
   idle?: NodeJS.Timeout;
@@ -64,7 +65,7 @@ interface Lease {
 
 type Use = [Supervisor, release: () => void];
 
-/** A connection for each caller, made at their first call, and anew when their credentials change. */
+/** Keeps one connection per caller. It opens on their first call, and is replaced when their credentials change. */
 export class PerCaller implements Upstream {
   readonly #name: string;
   readonly #options: PerCallerOptions;
@@ -86,7 +87,7 @@ export class PerCaller implements Upstream {
     return this.#open.size;
   }
 
-  /** Gives a problem only if every caller has one. */
+  /** Set only if every caller's connection has a problem. */
   get problem(): string | undefined {
     const problems = [...this.#open].map(({ supervisor }) => supervisor.problem);
     return problems.every(Boolean) ? problems[0] : undefined;
@@ -97,10 +98,7 @@ export class PerCaller implements Upstream {
     const [supervisor, release] = this.#personal ? await this.#useOwn(principal, this.#personal) : this.#use(principal);
     try {
       const result = await supervisor.request(request, call);
-      if (!result.isError || !Array.isArray(result.content)) return result;
-      const isTaken = result.content.some((part) => isObject(part) && TAKEN.test(String(part.text)));
-      if (!isTaken || !this.#hasRival(supervisor)) return result;
-      return { ...result, content: [...result.content, { type: 'text', text: ONE_COPY }] };
+      return result.isError && this.#hasRival(supervisor) ? withOneCopyAdvice(result) : result;
     } catch (thrown) {
       if (!(thrown instanceof ToolError) || !this.#hasRival(supervisor)) throw thrown;
       const cannotStart = thrown.code === 'UNAVAILABLE' && !supervisor.hasServed;
@@ -111,7 +109,7 @@ export class PerCaller implements Upstream {
     }
   }
 
-  /** Lends a caller's own connection, where callers have their own credentials. */
+  /** Runs `work` on a caller's connection. Use it only for a server that takes per-caller credentials. */
   async withConnection<T>(principal: Principal, work: (connection: Connection) => Promise<T>): Promise<T> {
     const [supervisor, release] = await this.#useOwn(principal, this.#personal as Personal);
     return supervisor.awaitConnection().then(work).finally(release);
@@ -137,7 +135,7 @@ export class PerCaller implements Upstream {
       }
     };
     if (!this.#personal) return follow(this.#use(principal));
-    // A caller with no credentials hears of no change, and is told why when they read.
+    // A caller without credentials gets no updates. They see the reason when they read the resource.
     const following = this.#useOwn(principal, this.#personal)
       .then(follow)
       .catch(() => undefined);
@@ -154,7 +152,7 @@ export class PerCaller implements Upstream {
     for (const lease of this.#open) this.#end(lease);
   }
 
-  /** Whether another copy runs, where sharing it is a choice. */
+  /** Whether another caller's copy is running and `isolation: shared` would be a possible fix. */
   #hasRival(own: Supervisor): boolean {
     return !this.#personal && [...this.#open].some(({ supervisor }) => supervisor !== own && supervisor.connection);
   }
@@ -164,7 +162,7 @@ export class PerCaller implements Upstream {
     else this.#leases.delete(lease.owner);
   }
 
-  /** Credentials come first, so that a caller with none takes up no connection. */
+  /** Resolves the credentials first, so that a caller who has none doesn't use up a connection. */
   async #useOwn(principal: Principal, { settings, host, account }: Personal): Promise<Use> {
     const owner = ownerOf(principal);
     const credentials =
@@ -195,12 +193,12 @@ export class PerCaller implements Upstream {
 
   #lease(principal: Principal, filled: Filled | undefined): Lease {
     const owner = ownerOf(principal);
-    if (this.#closed) throw unavailable(this.#name, 'Its connection was closed.');
+    if (this.#closed) throw unavailable(this.#name, CONNECTION_CLOSED);
     const { capacity, held } = this.#places;
     if (held >= capacity) this.#endLongestIdle();
-    // A caller holds more than one only while connections with their old credentials are in use.
+    // A caller has several connections only while those with their old credentials are still in use.
     const place = this.#places.take(owner, 1, () => this.#end(lease));
-    // The new caller is refused, because closing the connection of a caller who is at work would lose their state.
+    // Reject the new caller, because closing an active caller's connection would lose their state.
     if (!place) throw unavailable(this.#name, `${capacity} callers are using it, which is the limit. Try later.`);
     const supervisor = this.#options.start(filled?.credentials, principal);
     const lease: Lease = { owner, supervisor, filled, place, uses: 0, usedAt: performance.now() };
@@ -223,4 +221,11 @@ export class PerCaller implements Upstream {
     if (this.#leases.get(lease.owner) === lease) this.#leases.delete(lease.owner);
     this.#options.end(lease.supervisor);
   }
+}
+
+function withOneCopyAdvice(failure: JsonObject): JsonObject {
+  const result = withMembersParsed(failure);
+  const content: unknown[] = Array.isArray(result.content) ? result.content : [];
+  const isTaken = content.some((part) => isObject(part) && TAKEN.test(String(part.text)));
+  return isTaken ? { ...result, content: [...content, { type: 'text', text: ONE_COPY }] } : result;
 }

@@ -11,18 +11,18 @@ import type { Connection } from './connection.js';
 import { Connections } from './connections.js';
 import { entriesOf, unmatchedExcludes } from './entries.js';
 import { isSessionExpired } from './failures.js';
-import { Freshness, type Lists, lifetimeOf, NO_LISTS, readLists } from './lists.js';
+import { Freshness, type Lists, NO_LISTS, readLists, USUAL_LIFETIME_MS } from './lists.js';
 import type { McpServerSettings } from './plugin.js';
 import { type RoutesFor, routesTo } from './routes.js';
 
-/** However often a server says that its lists have changed. */
+/** The minimum delay between two readings of the lists, however often the server reports a change. */
 const RELIST_PAUSE_MS = 100;
 
 export async function openMcpServer(settings: McpServerSettings, host: Host): Promise<Part> {
-  return new McpSource(host.name, settings, host, await routesTo(host.name, settings, host));
+  return new McpSource(settings, host, await routesTo(settings, host));
 }
 
-/** One MCP server. Its last catalogue stays on offer while it is down. */
+/** One MCP server. Its tools stay listed while it is down. */
 class McpSource implements Part {
   readonly isImported = true;
   entries: readonly Entry[] = [];
@@ -42,10 +42,10 @@ class McpSource implements Part {
     if (main) this.#relist(main.connection);
     else this.#connections.startSpare();
   });
-  /** A server on HTTP can be replaced with no word to its clients, so its lists always age. */
+  /** An HTTP server can be redeployed without notifying its clients, so its lists always expire. */
   readonly #defaultLifetimeMs: number | undefined;
   #lists = NO_LISTS;
-  /** Whether the host has yet to hear of the catalogue as it is now. */
+  /** Whether the entries have changed since the host was last notified. */
   #unannounced = false;
   /** The latest reading of the lists, which the next one waits for. */
   #reading: Promise<unknown> = Promise.resolve();
@@ -53,11 +53,12 @@ class McpSource implements Part {
   #queued: Connection | undefined;
   #closed = false;
 
-  constructor(name: string, settings: McpServerSettings, host: Host, routesFor: RoutesFor) {
+  constructor(settings: McpServerSettings, host: Host, routesFor: RoutesFor) {
+    const { name } = host;
     const log = labelled(name, host.log);
     this.#host = host;
     this.#log = log;
-    this.#defaultLifetimeMs = settings.url ? lifetimeOf(0) : undefined;
+    this.#defaultLifetimeMs = settings.url ? USUAL_LIFETIME_MS : undefined;
     const account = accountAt(settings, host);
     const own = account && { account, listsChanged: (principal: Principal) => this.perCaller?.reread(principal) };
     this.#connections = new Connections(
@@ -128,7 +129,7 @@ class McpSource implements Part {
       const connection = this.#queued ?? changed;
       this.#queued = undefined;
       const { main } = this.#connections;
-      // Once a caller has taken the connection over, its lists may show what they did.
+      // Once a caller has taken over the connection, its lists could reveal that caller's activity.
       const isWanted = (): boolean => this.#connections.listing === connection;
       if (!main || !isWanted()) return this.#connections.startSpare();
       try {
@@ -137,7 +138,7 @@ class McpSource implements Part {
       } catch (thrown) {
         if (isSessionExpired(thrown)) main.renew(connection);
         else if (connection.peer.ended === undefined) {
-          this.#log.warn(`Its last catalogue stays. ${messageOf(thrown)}`);
+          this.#log.warn(`Its lists could not be refreshed, so the previous lists stay in use. ${messageOf(thrown)}`);
           void main.probe(connection);
         }
       }
@@ -147,7 +148,7 @@ class McpSource implements Part {
 
   #announce(): void {
     const found = this.#connections.problem;
-    // A server that lists nothing without a login is not down.
+    // A server that only needs a login before it lists its tools doesn't count as down.
     const problem = this.perCaller && (this.perCaller.size > 0 || found?.includes(WANTS_ACCOUNT)) ? undefined : found;
     if (this.#closed || (!this.#unannounced && this.problem === problem)) return;
     this.#unannounced = false;

@@ -7,25 +7,25 @@ import type { Logger } from '../../core/logger.js';
 import { Backoff, TO_RECONNECT } from '../../platform/backoff.js';
 import type { Connection, UpstreamRequest } from './connection.js';
 import { Dialer, type Routes } from './dialer.js';
-import { isSessionExpired, toCallerError, Unanswered, unavailable } from './failures.js';
+import { CONNECTION_CLOSED, isSessionExpired, toCallerError, Unanswered, unavailable } from './failures.js';
 import { whyFrozen } from './liveness.js';
 
 const CALLS_POLL_MS = 100;
 const MAX_WATCHED = 10_000;
-/** A session that ends sooner than this is a failure, not an expiry. */
+/** A session that ends sooner than this counts as a failure rather than a normal expiry. */
 const SHORTEST_SESSION_MS = 1000;
 
 export interface SupervisorEvents {
-  /** A new connection is made. If this rejects, it counts as failed. */
-  connected?(connection: Connection): Promise<void>;
-  listsChanged?(connection: Connection): void;
+  /** Called for each new connection. If it rejects, the connection counts as failed. */
+  connected(connection: Connection): Promise<void>;
+  listsChanged(connection: Connection): void;
   /** A connection or an attempt to connect has ended, so `problem` may have changed. */
-  settled?(): void;
+  settled(): void;
 }
 
 /** Keeps one connection to a server alive. */
 export class Supervisor {
-  /** Why the server is down, or that it has fallen silent. */
+  /** Why the server is down or unresponsive. */
   problem: string | undefined;
   /** Whether any call has had a result. */
   hasServed = false;
@@ -43,7 +43,7 @@ export class Supervisor {
   #probed: Connection | undefined;
   #closed = false;
 
-  constructor(name: string, routes: Routes, log: Logger, events: SupervisorEvents = {}) {
+  constructor(name: string, routes: Routes, log: Logger, events: SupervisorEvents) {
     this.#name = name;
     this.#events = events;
     this.#dialer = new Dialer(routes, log);
@@ -69,14 +69,14 @@ export class Supervisor {
         // Only an expired session proves that the request did not run, so only then is it sent again.
         if (mayRenew) return this.request(request, call, false);
       } else if (thrown instanceof Unanswered) void this.#check(connection);
-      // A client whose own timeout is the shorter one cancels, so that counts too.
+      // Probe after a cancellation too, because a client cancels when its own timeout is shorter than ours.
       else if (thrown instanceof ToolError && ['TIMEOUT', 'CANCELLED'].includes(thrown.code))
         void this.probe(connection);
       throw toCallerError(thrown, this.#name, request.method);
     }
   }
 
-  /** Nothing while the server is down. */
+  /** Undefined while the server is down. */
   get connection(): Connection | undefined {
     return this.#connection;
   }
@@ -86,21 +86,21 @@ export class Supervisor {
     if (this.#retire(connection)) this.#attempt = this.#connect();
   }
 
-  /** After a request that got no answer in time. Replaces the connection if the server is frozen. */
+  /** Called after a request timed out. Replaces the connection if the server is frozen. */
   async probe(connection: Connection): Promise<void> {
     if (this.#probed === connection || this.#connection !== connection) return;
     this.#probed = connection;
     const report = (problem: string | undefined): void => {
       if (this.#connection !== connection || this.problem === problem) return;
       this.problem = problem;
-      this.#events.settled?.();
+      this.#events.settled();
     };
     const reason = await whyFrozen(connection, { lasts: report, failed: () => void this.#check(connection) });
     if (this.#probed === connection) this.#probed = undefined;
     report(reason);
     if (!reason || this.#connection !== connection) return;
     this.#connection = undefined;
-    // Its successor may need its lock or its port.
+    // Wait for the process to end, because the next process may need its lock or port.
     await this.#dialer.hangUp(connection.peer);
     this.#down(reason, performance.now() - this.#connectedAt);
   }
@@ -121,7 +121,7 @@ export class Supervisor {
   async awaitConnection(): Promise<Connection> {
     if (this.problem === undefined) await this.#attempt;
     if (this.#connection) return this.#connection;
-    throw unavailable(this.#name, this.problem ?? 'Its connection was closed.');
+    throw unavailable(this.#name, this.problem ?? CONNECTION_CLOSED);
   }
 
   async #connect(): Promise<void> {
@@ -139,15 +139,15 @@ export class Supervisor {
     const { peer } = connection;
     peer.onNotification = (method, { uri }) => {
       if (method === 'notifications/resources/updated') this.watchers.updated(uri as string);
-      else if (method.endsWith('/list_changed')) this.#events.listsChanged?.(connection);
+      else if (method.endsWith('/list_changed')) this.#events.listsChanged(connection);
     };
     connection.onGap = () => {
       void this.#check(connection);
-      this.#events.listsChanged?.(connection);
+      this.#events.listsChanged(connection);
     };
     const followed = this.watchers.uris;
     connection.follow(followed);
-    await this.#events.connected?.(connection);
+    await this.#events.connected(connection);
     if (peer.ended !== undefined) throw new Error(peer.ended);
 
     peer.onLost = (reason) => {
@@ -158,10 +158,10 @@ export class Supervisor {
     this.#connectedAt = performance.now();
     this.problem = undefined;
     if (followed.size + this.watchers.uris.size > 0) this.watchers.report();
-    this.#events.settled?.();
+    this.#events.settled();
   }
 
-  /** Over HTTP no exit is seen, so a failed request is followed by a look at whether the server is still there. */
+  /** Pings the server after a failed request, because over HTTP nothing else shows that it has stopped. */
   async #check(connection: Connection): Promise<void> {
     if (this.#checking || this.#connection !== connection) return;
     this.#checking = true;
@@ -181,7 +181,7 @@ export class Supervisor {
     if (this.#retire(connection)) this.#down(reason, performance.now() - this.#connectedAt);
   }
 
-  /** Says whether it was still the one in use. */
+  /** Stops using a connection. Returns false if it had already been replaced. */
   #retire(connection: Connection): boolean {
     if (this.#connection !== connection) return false;
     this.#connection = undefined;
@@ -192,7 +192,7 @@ export class Supervisor {
   #down(reason: string, lastedMs: number): void {
     if (this.#closed) return;
     this.problem = reason;
-    this.#events.settled?.();
+    this.#events.settled();
     this.#backoff.retry(() => {
       this.#attempt = this.#connect();
     }, lastedMs);
@@ -200,13 +200,13 @@ export class Supervisor {
 }
 
 interface Watched {
-  /** Each with its owner. */
+  /** Maps each watcher to the caller who owns it. */
   readonly watchers: Map<() => void, string>;
   /** A resource counts against the caller who has watched it longest. */
   holding?: Holding;
 }
 
-/** Who watches which resource. The server is asked once for each, however many watch it. */
+/** Tracks resource subscriptions. The server gets one subscription per resource, however many callers watch it. */
 export class Watchers {
   readonly #byUri = new Map<string, Watched>();
   readonly #share = new FairShare(MAX_WATCHED);
@@ -254,7 +254,7 @@ export class Watchers {
     this.report();
   }
 
-  /** Tells the server which resources are watched, once for all changes of this tick. */
+  /** Tells the server which resources are watched. Changes in the same tick are batched. */
   report(): void {
     if (this.#isReportDue) return;
     this.#isReportDue = true;

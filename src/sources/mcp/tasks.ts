@@ -1,25 +1,26 @@
-// A server's task is followed to its end, so that the call looks like any other to its caller.
+// Waits for an upstream server's task to finish, so that the caller sees an ordinary call.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Call } from '../../core/call.js';
 import { ToolError } from '../../core/errors.js';
 import { isObject, type JsonObject } from '../../core/json.js';
 import { RESERVED_PREFIX } from '../../platform/mcp-protocol.js';
+import { withoutMetaKey } from './connection.js';
 import { isSessionExpired, Unanswered, UpstreamRpcError } from './failures.js';
 import { ask } from './questions.js';
 
 const POLL_MS = { least: 100, usual: 1000, most: 10_000 };
-/** A task outlives a request that got no answer, so it is asked for this many times in a row. */
+/** The task keeps running when a poll gets no response, so polling is tried this many times in a row. */
 const POLL_TRIES = 3;
 const RELATED_TASK = `${RESERVED_PREFIX}related-task`;
 
-/** Sends a request. With no `call` it is the gateway's own, and can go out after the call has stopped. */
+/** Sends a request. Without `call`, the request is the gateway's own and can be sent after the call has stopped. */
 type Send = (request: { method: string; params: JsonObject }, call?: Call) => Promise<JsonObject>;
 
 export function isTask(value: unknown): value is JsonObject {
   return isObject(value) && typeof value.taskId === 'string';
 }
 
-/** In 2025-11-25 one long request brings the questions and the result. Polling only gives the progress. */
+/** In 2025-11-25, one long request delivers the questions and the result. Polling only reports progress. */
 export function followLegacyTask(created: JsonObject, call: Call, send: Send): Promise<JsonObject> {
   const params = { taskId: created.taskId };
   return following(params, call, send, async (signal) => {
@@ -31,13 +32,13 @@ export function followLegacyTask(created: JsonObject, call: Call, send: Send): P
       }
     };
     reportProgress().catch(() => {});
-    const { _meta, ...result } = await send({ method: 'tasks/result', params }, call);
-    const { [RELATED_TASK]: _, ...meta } = isObject(_meta) ? _meta : ({} as JsonObject);
-    return Object.keys(meta).length > 0 ? { ...result, _meta: meta } : result;
+    return withoutMetaKey(await send({ method: 'tasks/result', params }, call), RELATED_TASK);
   });
 }
 
-/** In 2026-07-28 polling brings everything. It goes on while the caller is asked, since the task may end meanwhile. */
+/**
+ * In 2026-07-28, polling delivers everything. It continues while a question is open, because the task may end first.
+ */
 export function followModernTask(created: JsonObject, call: Call, send: Send): Promise<JsonObject> {
   const params = { taskId: created.taskId };
   return following(params, call, send, (signal) => {
@@ -68,7 +69,7 @@ export function followModernTask(created: JsonObject, call: Call, send: Send): P
   });
 }
 
-/** Cancels the task unless `follow` reaches its result. The signal aborts when nobody waits for it any more. */
+/** Runs `follow`, and cancels the task if that fails. The signal aborts when the result is no longer needed. */
 async function following(
   params: JsonObject,
   call: Call,
@@ -81,7 +82,7 @@ async function following(
   } catch (thrown) {
     send({ method: 'tasks/cancel', params }).catch(() => {});
     call.throwIfStopped();
-    // Reported as an expired session, it would have the call sent again.
+    // Don't report an expired session, because the supervisor would then send the call a second time.
     if (isSessionExpired(thrown)) throw new Unanswered({ message: 'Its session ended while it ran the task.' });
     throw thrown;
   } finally {

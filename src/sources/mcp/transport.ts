@@ -6,45 +6,45 @@ export type OpenTransport = (events: TransportEvents) => Transport;
 
 /** What a transport tells its connection. */
 export interface TransportEvents {
-  /** A JSON-RPC message, parsed exactly. `during` is the id of the request on whose stream it came, where that is known. */
+  /** A JSON-RPC message arrived. `during` is the id of the request whose stream carried it, if that is known. */
   message(message: JsonObject, during?: number): void;
   /** This request will get no response. */
   failed(id: number, failure: TransportFailure): void;
-  /** The server is gone, and every request in flight with it. Not called after `close`. */
+  /** The connection was lost, along with all pending requests. It is not called after `close`. */
   closed(reason: string): void;
 }
 
 export interface TransportFailure {
   readonly message: string;
-  /** Where an HTTP server refused the request with no JSON-RPC error in its body. */
+  /** The HTTP status, if the server rejected the request without a JSON-RPC error in the body. */
   readonly status?: number;
   /** The server no longer knows the session, so the request did not run. */
   readonly sessionExpired?: boolean;
   readonly tooLarge?: boolean;
 }
 
-/** Carries messages to one server and back. It knows the framing, but nothing of methods or eras. It is used once. */
+/** Carries messages to and from one server. It handles framing, not methods or versions, and can't be reopened. */
 export interface Transport {
   /**
-   * Never throws: a fault arrives as an event. `headers` are the protocol's own, and only HTTP sends them.
-   * `owner` is charged for the reply, where that has a stream of its own.
+   * Never throws, and reports failures as events. `headers` are MCP's own headers, which only HTTP sends. If the
+   * response has its own stream, its memory counts against `owner`.
    */
   send(message: JsonObject, headers?: McpHeaders, owner?: string): void;
-  /** True once the handshake is over, if nothing ties one request to the next. */
+  /** After the handshake, true if the server keeps no session between requests. */
   readonly isStateless?: boolean;
-  /** The processor time that the server has used, where that can be seen. */
+  /** The CPU time that the server has used, if it can be measured. */
   cpuMs?(): Promise<number | undefined>;
-  /** Closes this request's own stream. Says whether it had one. */
+  /** Closes this request's stream. Returns whether the request had a stream of its own. */
   abandon(id: number): boolean;
-  /** Opens the older era's stream for messages that belong to no request, where there is such a thing. */
+  /** Opens the stream on which a legacy server sends messages that belong to no request. */
   listen?(headers: McpHeaders): void;
-  /** Resolves once nothing of the server is left: no process, stream or session. */
+  /** Resolves once the process, streams and session have all ended. */
   close(): Promise<void>;
 }
 
 /**
- * Requests by id. Not a `Map`: one that churns leaves a chain of dead tables behind it, which carries every finished
- * request into the old generation, and collecting that took a fifth of the relay's time.
+ * Pending requests by id. A `Map` with frequent inserts and deletes leaves a chain of old hash tables, which promotes
+ * finished requests to V8's old generation. Collecting them took a fifth of the relay's time.
  */
 export class InFlight<T> {
   readonly #byId: Record<number, T> = Object.create(null);

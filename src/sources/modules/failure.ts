@@ -1,11 +1,11 @@
-// What can be learned from a module that failed to load.
+// Explains why a module failed to load.
 import { dirname, relative, resolve } from 'node:path';
 import { messageOf } from '../../core/errors.js';
 
 const MISSING_IMPORT = /^Cannot find module '(.*)'\nRequire stack:\n- (.*)/;
 const SYNTAX_ERROR = /^ParseError: (.*)\n (.*):(\d+):\d+$/;
 
-/** The cause in one line, after its place. `usersFiles` are the places worth naming. */
+/** Returns the location and cause in one line. A stack frame is used only if it is in one of `usersFiles`. */
 export function describeFailure(cause: unknown, file: string, usersFiles: Iterable<string>): string {
   const at = (place: string, line: string | number, text: string): string =>
     `${place === file ? 'line ' : `${relative('.', place)}:`}${line}: ${text}`;
@@ -31,7 +31,7 @@ function describeMissingImport(message: string): string | undefined {
   return `Can't find ${specifier}. ${name ? `Is the package ${name} installed?` : 'Check the path.'}`;
 }
 
-/** Where a relative import that was not found would have to appear. */
+/** The folder that a missing relative import points to, so that `--watch` can wait for the file. */
 export function folderOfMissingImport(cause: unknown): string | undefined {
   const [, specifier, importer] = MISSING_IMPORT.exec(messageOf(cause)) ?? [];
   return specifier?.startsWith('.') && importer ? dirname(resolve(dirname(importer), specifier)) : undefined;

@@ -28,7 +28,7 @@ export class ModuleLoader {
   /** Files that are being required, the innermost last. */
   readonly #requiring: string[] = [];
   readonly #requiredBefore = new Set(Object.keys(require.cache));
-  /** jiti asks its cache in the same way for `import` and `require`. This is set until an import is looked up. */
+  /** True while an `import` is being resolved. jiti's cache lookups look the same for `import` and `require`. */
   #isImporting = false;
 
   readonly #visited = new Set<string>();
@@ -39,7 +39,7 @@ export class ModuleLoader {
     private readonly dependsOn: (path: string) => void,
   ) {}
 
-  /** `dependsOn` hears of each of the user's files, even if the load then fails. */
+  /** `dependsOn` is called with each of the user's files, even if loading then fails. */
   static async create(dependsOn: (path: string) => void): Promise<ModuleLoader> {
     return new ModuleLoader(await import('toolyard'), dependsOn);
   }
@@ -72,7 +72,7 @@ export class ModuleLoader {
     this.dependsOn(file);
   }
 
-  /** jiti reads JSON through Node's cache, where the next loader must not find it. */
+  /** jiti loads JSON through Node's cache. Remove those entries, so that a reload reads the files again. */
   #forgetJson(): void {
     for (const file of Object.keys(require.cache)) {
       if (!file.endsWith('.json') || !isUsersFile(file) || this.#requiredBefore.has(file)) continue;
@@ -116,7 +116,10 @@ export class ModuleLoader {
     }
   }
 
-  /** As in Node, only an ES module may ask for one that has not finished. In a required file, `import` is `require`. */
+  /**
+   * As in Node, only an ES module may import an unfinished ES module. In a required file, `import` compiles to
+   * `require`.
+   */
   #isTooEarlyFor(file: string): boolean {
     const isCommon = (path: string): boolean => isCommonJs(path, readFileSync(path, 'utf8'));
     return !isCommon(file) && (this.#unfinished.has(file) || this.#requiring.slice(-1).some(isCommon));
@@ -129,8 +132,8 @@ export class ModuleLoader {
   }
 
   /**
-   * jiti leaves JavaScript modules to Node, which never reloads them and knows no `toolyard` here.
-   * It looks in this cache first, so modules are evaluated from there.
+   * jiti would pass JavaScript modules to Node, which never reloads them and may not resolve `toolyard`. jiti checks
+   * this cache first, so the cache's getter evaluates the modules instead.
    */
   #cacheFor(importer: Jiti): ModuleCache {
     return new Proxy(this.#loaded, {
@@ -148,7 +151,7 @@ export class ModuleLoader {
     const jiti = isUsersFile(file) && /\.[cm]?js$/.test(file) ? this.#jitiFor(file) : importer;
     if (!this.#takeImport()) return this.#require(file, jiti);
     const exports = this.#import(file, jiti);
-    // biome-ignore lint/suspicious/noThenProperty: jiti wraps this in a proxy, which a real promise can't bear.
+    // biome-ignore lint/suspicious/noThenProperty: jiti wraps this in a proxy, which breaks a native promise.
     return { then: exports.then.bind(exports) };
   }
 
@@ -159,8 +162,8 @@ export class ModuleLoader {
   }
 
   /**
-   * Gives a module the function that it imports with. jiti hands an importer a proxy that remembers the first value
-   * of each export, so an `export let` would never change. So each module points to its real exports.
+   * Returns the import function for a module. jiti gives importers a proxy that caches the first value of each export,
+   * so an `export let` would never update. To bypass the proxy, each module keeps a reference to its real exports.
    */
   readonly #link = (exports: Exports, load: Import): Import => {
     Object.defineProperty(exports, REAL_EXPORTS, { value: exports });
@@ -195,7 +198,7 @@ export class ModuleLoader {
   }
 }
 
-/** `export default { a, b }` offers its members, as `module.exports = { a, b }` does. */
+/** Includes the members of `export default { a, b }`, to match `module.exports = { a, b }`. */
 export function exportedValues(exported: JsonObject): unknown[] {
   const groups = [exported, exported.default].filter(isObject);
   return [...new Set([exported, ...groups.flatMap((group) => Object.values(group))].flat())];

@@ -14,7 +14,7 @@ import { exportedValues, ModuleLoader } from './loader.js';
 /** A `close` that never ends must not hold up the shutdown, or every later reload. */
 const CLOSE_SECONDS = 5;
 
-/** The entries that other kinds of export, such as connectors, stand for. */
+/** Converts other kinds of export, such as connectors, into entries. */
 export type Expand = (exports: unknown[], inventory: Inventory) => Entry[];
 
 /** Loads what the modules export, and what they register as they load. */
@@ -29,12 +29,13 @@ export async function openModules(patterns: readonly string[], host: Host, expan
   const take = (exported: JsonObject, file: string): void => {
     const values = exportedValues(exported);
     if (Object.keys(exported).length === 0) exportingNothing.push(file);
-    // One that takes arguments is a helper, such as for closing a ticket.
+    // A `close` that takes arguments is an ordinary helper, such as for closing a ticket, and not a shutdown hook.
     if (typeof exported.close === 'function' && exported.close.length === 0) closers.set(exported.close, file);
     hooks.push(...([exported.hooks ?? []].flat() as Hooks[]));
+    const definitions = values.filter(isDefinition);
     // Checked here, where the error can name the file.
-    for (const tool of values.filter(isDefinition).filter(isTool)) schemasOf(tool);
-    entries.push(...values.filter(isDefinition), ...expand(values, host.inventory));
+    for (const tool of definitions.filter(isTool)) schemasOf(tool);
+    entries.push(...definitions, ...expand(values, host.inventory));
     for (const { name } of values.filter(lacksHandler)) {
       host.log.warn(`${relative('.', file)}: ${name} is not served, since it has no \`handler\` function.`);
     }
@@ -63,7 +64,7 @@ export async function openModules(patterns: readonly string[], host: Host, expan
 }
 
 function lacksHandler(value: unknown): value is JsonObject {
-  // `execute` is what the agent SDKs call it.
+  // Agent SDKs name the handler `execute`.
   return isObject(value) && 'name' in value && ('inputSchema' in value || 'execute' in value) && !isTool(value);
 }
 

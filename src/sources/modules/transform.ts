@@ -9,7 +9,7 @@ const transpiler = createJiti(import.meta.url, { fsCache: false });
 
 /** The name under which transpiled code finds the loader. */
 export const LINKER = 'toolyard:link';
-/** One line, which keeps the line numbers of errors true. */
+/** This has no newline, so that line numbers in errors stay correct. */
 const PROLOGUE = `"use strict"; jitiImport = require("${LINKER}")(exports, jitiImport);`;
 
 /** As in Node, a `.js` file is CommonJS if it compiles as that. */
@@ -25,7 +25,7 @@ export function isCommonJs(file: string, source: string): boolean {
 
 export function transform(options: TransformOptions): TransformResult {
   const { filename = '', source } = options;
-  // Transpiling would make it strict. Only `import()` and `import.meta` need that.
+  // Transpiling would turn on strict mode, so CommonJS is transpiled only if it may use `import()` or `import.meta`.
   if (!/\bimport\b/.test(source) && isCommonJs(filename, source)) return { code: source };
   return { code: PROLOGUE + transpiler.transform(options) };
 }

@@ -3,7 +3,7 @@ import { dirname, join, resolve } from 'node:path';
 import { valueAt } from '../../../platform/config/document.js';
 import { type ClientFile, type ClientFormat, entriesOf, namesIn } from './client.js';
 
-/** `~/.claude.json` has the user's servers, and under `projects` those of each folder. */
+/** `~/.claude.json` lists the user's own servers, and each folder's servers under `projects`. */
 export function claudeCode({ name, content, warn }: ClientFile): ClientFormat | undefined {
   const projects = entriesOf(content.projects);
   const hasServers = ([, project]: [string, unknown]): boolean =>

@@ -14,25 +14,25 @@ export interface ClientFile {
 
 /** How one client reads its file. */
 export interface ClientFormat {
-  /** Where the servers are listed. Of two with one name, the later wins. */
+  /** The paths where servers are listed. If two servers have the same name, the later path wins. */
   readonly homes: readonly KeyPath[];
   /** Where programs start. */
   readonly workspace: string;
-  /** The top-level keys that may be Toolyard's own. Left out: all of them. */
+  /** The part of the file that may contain Toolyard's own keys. The default is the whole file. */
   readonly shared?: JsonObject;
-  /** Whether the file switches a server off somewhere else than in its entry. */
+  /** Whether a setting outside the server's entry disables that server. */
   blocks?(name: string): boolean;
-  /** An entry in the words that most clients use. Throws if it can't be used. */
+  /** Converts an entry to the keys that most clients use. Throws if the entry can't be used. */
   entry?(name: string, written: JsonObject): JsonObject;
 }
 
-/** A project's file is in a hidden folder of that project. A user's own file serves whichever folder they are in. */
+/** For a file in a project's hidden folder, returns the project. For a personal file, returns the current folder. */
 export function workspaceOf(directory: string, hiddenFolder: RegExp): string {
   const isProjects = hiddenFolder.test(directory) && resolve(homedir()) !== dirname(directory);
   return isProjects ? dirname(directory) : process.cwd();
 }
 
-/** A list that restricts must not be passed over because it was written wrongly. */
+/** Throws for a malformed list, because ignoring it would drop a restriction. */
 export function namesIn(list: unknown, key: string): string[] {
   const names = [list ?? []].flat();
   if (!names.every((name) => typeof name === 'string')) throw new Error(`\`${key}\` must be a list of names.`);

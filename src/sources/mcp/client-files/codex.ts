@@ -32,7 +32,7 @@ function entry(_: string, original: JsonObject): JsonObject {
   };
 }
 
-/** Each key with a reference to its variable. Codex leaves out one whose variable has no value. */
+/** Pairs each key with a reference to its variable. Like Codex, it skips variables that are unset or empty. */
 function references(variables: [string, unknown][]): [string, string][] {
   return variables.filter(([, name]) => process.env[String(name)]).map(([key, name]) => [key, `\${env:${name}}`]);
 }

@@ -15,13 +15,13 @@ import { gemini } from './gemini.js';
 import { zed } from './zed.js';
 
 const LINEAGE = 'TOOLYARD_LINEAGE';
-/** Where clients keep their servers: most, VS Code's mcp.json, and its settings.json. */
+/** Where servers are listed: by most clients, in VS Code's mcp.json, and in VS Code's settings.json. */
 const HOMES = [['mcpServers'], ['servers'], ['mcp', 'servers']];
 
 export interface Translation {
   readonly document: ConfigDocument;
   readonly isClientFile: boolean;
-  /** Every server that the file names, those that are switched off too. */
+  /** Every server in the file, including disabled servers. */
   readonly names: readonly string[];
   /** The entries that were left out, each with the reason. */
   readonly unusable: ReadonlyMap<string, string>;
@@ -29,7 +29,10 @@ export interface Translation {
   readonly doubts: readonly string[];
 }
 
-/** A document with its MCP servers in Toolyard's own words. Of a client's file, only `ownKeys` are kept. */
+/**
+ * Converts a document's MCP servers to Toolyard's format. For a client file, other keys are dropped unless in
+ * `ownKeys`.
+ */
 export async function translateServers(
   document: ConfigDocument,
   ownKeys: readonly string[],
@@ -61,7 +64,7 @@ export async function translateServers(
   const servers: [string, unknown][] = [];
   for (const [key, path] of paths) {
     const server = key === OWN_SOURCE ? `${key}-upstream` : key;
-    // Read as typed, because a value's spelling can't be looked up once it has moved.
+    // Use the values as typed, because their original spelling can't be looked up after the entry has moved.
     const original = valueAt(asTyped, path);
     try {
       if (client.blocks?.(key)) continue;
@@ -102,7 +105,7 @@ async function clientOf(file: ClientFile): Promise<ClientFormat | undefined> {
   return codex(file) ?? zed(file) ?? (await gemini(file)) ?? claudeCode(file) ?? commonClient(file, HOMES);
 }
 
-/** Most clients have nothing to say outside their list of servers. */
+/** The format of most clients, which have no relevant settings outside their list of servers. */
 function commonClient({ directory, content }: ClientFile, homes: readonly KeyPath[]): ClientFormat | undefined {
   const home = homes.find((path) => isObject(valueAt(content, path)));
   const workspace = /^\.(?:vscode|cursor)$/.test(basename(directory)) ? dirname(directory) : directory;
@@ -125,11 +128,11 @@ function typosIn(written: JsonObject, known: readonly string[]): string[] {
     // These are real keys of clients, though they look like typos of Toolyard's.
     if (known.includes(key) || /^(?:type|transportType|auth|dev|hooks|servers|tools)$/.test(key)) return [];
     const advice = didYouMean(key, known);
-    return advice ? [`The key ${quote(key)} is passed over. ${advice}`] : [];
+    return advice ? [`The key ${quote(key)} is ignored. ${advice}`] : [];
   });
 }
 
-/** Whether an entry is the gateway that reads `file`. Starting such an entry would start gateways without end. */
+/** Whether an entry is the gateway that reads `file`. Starting it would cause an endless chain of gateways. */
 function isThisGateway(name: string, entry: JsonObject, file: string, workspace: string): boolean {
   const { url, args, cwd } = entry;
   if (typeof url === 'string') {
@@ -140,7 +143,7 @@ function isThisGateway(name: string, entry: JsonObject, file: string, workspace:
   return words.includes('stdio') && words.some((word) => realPath(resolve(folder, word)) === realPath(file));
 }
 
-/** The variable that tells a child which files its ancestors serve. Throws if `file` is one already. */
+/** Returns the variable that tells a child which files its ancestors serve. Throws if an ancestor serves `file`. */
 function lineageFor(file: string): Record<string, string> {
   const ancestors = process.env[LINEAGE]?.split(',') ?? [];
   const mark = hash('sha256', realPath(file)).slice(0, 12);

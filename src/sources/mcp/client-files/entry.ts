@@ -11,25 +11,25 @@ import { type ClientScope, fillVariables, literal } from './variables.js';
 
 /** A `#` with no space or closing quote before it. Some readers start a comment there, and others don't. */
 const JOINED_HASH = /(?<=[^\s"'`])#/g;
-/** To VS Code, a value ends at the first `#` that no quote has been opened before. */
+/** VS Code ends a value at the first `#` that is outside quotes. */
 const VS_CODE_VALUE = /^(?:[^#"'`]|(["'`]).*?(?:\1|$))*/;
-/** These steer a client's own screens and waits. They are passed over in any file, so that an entry can be pasted. */
+/** These keys only affect a client's UI and timeouts. They are ignored in any file, so that entries can be pasted. */
 const CLIENTS_OWN = ['autoApprove', 'alwaysAllow', 'timeout', 'description', 'dev', 'gallery', 'version'];
 
-/** Keys of clients that are read into one of Toolyard's. */
+/** Client keys that are converted to Toolyard's keys. */
 const TRANSLATED = [
   ...['type', 'transportType', 'serverUrl', 'httpUrl', 'auth', 'envFile', 'disabled', 'enabled', 'sandboxEnabled'],
   ...['tools', 'includeTools', 'excludeTools', 'disabledTools'],
 ];
 
-/** What an issuer's address has added to name its metadata (RFC 8414). */
+/** The path that RFC 8414 adds to an issuer's URL to locate its metadata. */
 const WELL_KNOWN = /\/\.well-known\/(?:oauth-authorization-server|openid-configuration)/;
 
 export function isSwitchedOff(written: JsonObject): boolean {
   return switchOf(written, 'disabled') === true || switchOf(written, 'enabled') === false;
 }
 
-/** One entry in Toolyard's own words. Throws if it can't be used. */
+/** Converts one entry to Toolyard's format. Throws if the entry can't be used. */
 export async function translateEntry(
   written: JsonObject,
   scope: ClientScope,
@@ -63,10 +63,10 @@ function transportOf(type: unknown): 'http' | 'sse' | undefined {
   if (type === undefined || type === null || type === 'stdio' || type === 'local') return undefined;
   if (type === 'sse') return 'sse';
   if (/^(?:streamable[-_]?)?http$/i.test(String(type))) return 'http';
-  throw new Error(`Its transport ${quote(String(type))} is none of stdio, http and sse.`);
+  throw new Error(`Its transport ${quote(String(type))} is not supported. Use stdio, http or sse.`);
 }
 
-/** `enabled: no` must not leave a server on. */
+/** Throws for a value that isn't a boolean, so that a typo can't leave a server enabled. */
 function switchOf(written: JsonObject, key: string): boolean | undefined {
   const value = written[key] ?? undefined;
   const isOn = booleanIn(value);
@@ -74,25 +74,25 @@ function switchOf(written: JsonObject, key: string): boolean | undefined {
   return isOn;
 }
 
-/** A tool that is kept from the client's model is kept from the gateway's callers too. */
+/** Tools that the client hides from its model are also hidden from the gateway's callers. */
 function filtersOf(written: JsonObject): JsonObject {
   const given = (...keys: string[]): unknown[] => keys.flatMap((key) => (written[key] == null ? [] : [written[key]]));
   const [allowed] = written.include == null ? given('includeTools', 'tools') : [];
   const denied = given('exclude', 'excludeTools', 'disabledTools');
-  // To a client an empty list allows nothing.
+  // In clients, an empty list allows no tools.
   if (Array.isArray(allowed) && allowed.length === 0) return { exclude: ['*'] };
   return { include: allowed ?? written.include, exclude: denied.length > 1 ? denied.flat() : denied[0] };
 }
 
 function oauthOf({ oauth, auth }: JsonObject, { isLenient }: ClientScope): unknown {
-  // Cursor's.
+  // Cursor keeps its OAuth client under `auth`.
   if (isObject(auth) && auth.CLIENT_ID) {
     return { clientId: auth.CLIENT_ID, clientSecret: auth.CLIENT_SECRET, scopes: auth.scopes };
   }
   if (auth !== undefined && !isLenient) throw new Error('It has `auth`. Sign in with `headers` or `oauth`.');
   if (!isLenient) return oauth;
   if (!isObject(oauth)) return undefined;
-  // Claude Code's. Its clients are registered with a redirect to `localhost`, which must match to the letter.
+  // Claude Code's OAuth clients are registered with a `localhost` redirect URI, which must match exactly.
   const { grant, clientId, clientSecret, scopes, issuer, resource, callbackPort, callbackHost, authServerMetadataUrl } =
     oauth;
   return {
@@ -103,7 +103,7 @@ function oauthOf({ oauth, auth }: JsonObject, { isLenient }: ClientScope): unkno
   };
 }
 
-/** Cursor takes a whole command line as `command`. A path with a space in it is left alone. */
+/** Cursor accepts a whole command line as `command`, so split it. A path that contains a space is not split. */
 function splitCommand(entry: JsonObject, { workspace }: ClientScope): void {
   const { command, args = [] } = entry;
   if (typeof command !== 'string' || !Array.isArray(args) || !/^[\w.-]+ [^"'$]+$/.test(command)) return;

@@ -27,7 +27,7 @@ export async function gemini(file: ClientFile): Promise<ClientFormat | undefined
   const workspace = workspaceOf(directory, FOLDER);
   const dotEnv = await readDotEnv([join(workspace, '.gemini'), workspace, directory], file);
   const switches = await readSwitches(file);
-  if (at('tools.core')) warn("`tools.core` is passed over. To limit a server's tools, use its `includeTools`.");
+  if (at('tools.core')) warn("`tools.core` is ignored. To limit a server's tools, use its `includeTools`.");
   const { tools, ...others } = content;
 
   return {
@@ -35,13 +35,13 @@ export async function gemini(file: ClientFile): Promise<ClientFormat | undefined
     workspace,
     shared: isObject(tools) ? others : content,
     blocks: (name) =>
-      // To Gemini CLI an empty list of allowed servers is no limit.
+      // In Gemini CLI, an empty list of allowed servers allows every server.
       (list('allowed').length > 0 && !list('allowed').includes(name)) ||
       list('excluded').some((excluded) => idOf(excluded) === idOf(name)) ||
       valueAt(switches, [idOf(name), 'enabled']) === false,
     entry(name, { env, headers, ...written }) {
       const blank = (variable: string): string => {
-        warn(`The environment variable ${variable} is not set, so "${name}" gets an empty text in its place.`);
+        warn(`The environment variable ${variable} is not set, so "${name}" gets an empty string instead.`);
         return '';
       };
       const excluded = list('excludedTools').map((tool) => (tool === 'mcp_*' ? '*' : without(`mcp_${name}_`, tool)));
@@ -58,7 +58,7 @@ export async function gemini(file: ClientFile): Promise<ClientFormat | undefined
   };
 }
 
-/** Fills in `$NAME` and `${NAME}`. One that is not set stays as it is written, unless `ifUnset` replaces it. */
+/** Expands `$NAME` and `${NAME}`. An unset variable stays as written, unless `ifUnset` replaces it. */
 function expand(value: unknown, dotEnv: Record<string, string>, ifUnset?: (name: string) => string): unknown {
   return mapTexts(value, (text) =>
     text.replace(VARIABLE, (whole, bare: string | undefined, braced: string, fallback: string | undefined) => {
@@ -71,7 +71,10 @@ function expand(value: unknown, dotEnv: Record<string, string>, ifUnset?: (name:
   );
 }
 
-/** Gemini CLI adds the first `.env` that it finds to its environment. Python's users often have a folder of that name. */
+/**
+ * Gemini CLI loads the first `.env` file that it finds. Folders are skipped, as a Python virtualenv often has that
+ * name.
+ */
 async function readDotEnv(folders: string[], { dependsOn }: ClientFile): Promise<Record<string, string>> {
   const path = folders.map((folder) => join(folder, '.env')).find((at) => existsSync(at) && statSync(at).isFile());
   if (!path) return {};

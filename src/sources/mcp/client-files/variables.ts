@@ -3,7 +3,7 @@ import { basename, sep } from 'node:path';
 import { isObject, type JsonObject } from '../../../core/json.js';
 
 const VARIABLE = /\$?\$\{([^{}]*)\}/g;
-/** Toolyard's own references, and those of an editor that only the editor could fill in. */
+/** References left for the configuration check: Toolyard's own, and those that only an editor could resolve. */
 const LEFT_TO_THE_CHECK = /^(?:(?:env|file|vault|command|config):|caller\.id$|[A-Za-z_]\w*(?::-|$))/;
 
 /** What a client's variables stand for. */
@@ -11,18 +11,18 @@ export interface ClientScope {
   readonly workspace: string;
   /** VS Code's `inputs`. */
   readonly inputs: readonly JsonObject[];
-  /** The file is a client's, so what Toolyard doesn't know in it is no mistake. */
+  /** True for a client's file, where unknown keys and variables are not errors. */
   readonly isLenient: boolean;
   readonly isVsCode: boolean;
   warn(message: string): void;
 }
 
-/** Text in which no reference will be found. */
+/** Escapes text so that nothing in it is read as a reference. */
 export function literal(text: string): string {
   return text.replace(/\$\{[^{}]*\}/g, '$$$&');
 }
 
-/** Fills in a client's own variables, and leaves Toolyard's references. Those in `ownNames` are the program's to fill. */
+/** Expands a client's variables and leaves Toolyard's references. Variables in `ownNames` are left for the program. */
 export function fillVariables(value: unknown, scope: ClientScope, ownNames: readonly string[] = []): unknown {
   const fill = (whole: string, name: string): string => {
     if (whole.startsWith('$$')) return whole;
@@ -33,7 +33,7 @@ export function fillVariables(value: unknown, scope: ClientScope, ownNames: read
   return mapTexts(value, (text) => text.replace(VARIABLE, fill));
 }
 
-/** A copy of `value` with each text in it changed. */
+/** A copy of `value` with `change` applied to every string in it. */
 export function mapTexts(value: unknown, change: (text: string) => string): unknown {
   if (typeof value === 'string') return change(value);
   if (Array.isArray(value)) return value.map((item) => mapTexts(item, change));
@@ -52,7 +52,7 @@ function predefined(name: string, { workspace }: ClientScope): string | undefine
   ]).get(name);
 }
 
-/** Nobody is there to be asked, so the answer comes from the environment. */
+/** The gateway can't prompt for an input, so the value comes from the environment. */
 function input(id: string, { inputs }: ClientScope): string {
   const variable = `TOOLYARD_INPUT_${id.toUpperCase().replace(/\W/g, '_')}`;
   const value = process.env[variable] ?? inputs.find((declared) => declared.id === id)?.default;

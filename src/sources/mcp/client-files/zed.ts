@@ -4,10 +4,10 @@ import { valueAt } from '../../../platform/config/document.js';
 import { type ClientFile, type ClientFormat, entriesOf, workspaceOf } from './client.js';
 import { literal, mapTexts } from './variables.js';
 
-/** Of Zed's own profiles, only this one has every server's tools. It is the default too. */
+/** Zed's default profile, which is the only built-in profile that enables all servers' tools. */
 const FULL_PROFILE = 'write';
 
-/** Which tools are on. `others` goes for those that are not named. */
+/** Which tools are enabled. `others` applies to tools that aren't in `named`. */
 interface Switches {
   readonly named: ReadonlyMap<string, boolean>;
   readonly others: boolean;

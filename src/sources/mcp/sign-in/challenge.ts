@@ -1,7 +1,10 @@
 import { signInFetch } from '../../../platform/accounts/authorization-server.js';
 import type { ProtectedServer } from '../../../platform/accounts/stored-login.js';
 
-/** A server may name its metadata only in a 401. One of the old HTTP+SSE kind takes no POST at its URL. */
+/**
+ * Fetches the `WWW-Authenticate` header, which may be the only pointer to the server's OAuth metadata. It also tries
+ * GET, because an HTTP+SSE server accepts no POST at its URL.
+ */
 export async function challengeOf(
   { url, tls }: ProtectedServer,
   own: Record<string, string>,

@@ -30,7 +30,7 @@ export async function logIn(
   if (headers.authorization && !oauth) throw new Error(`"${name}" has an Authorization header. Remove it to log in.`);
   const server = { name, url, tls, oauth };
   const stored = new StoredLogin(store, server);
-  // A fault of the store should show before the user has signed in.
+  // Read the store first, so that a broken store fails before the user signs in.
   await stored.read();
 
   const authority = await discover(server, await challengeOf(server, headers));
@@ -79,7 +79,7 @@ async function listenForCallback(port = 0, host = '127.0.0.1'): Promise<Callback
   };
 }
 
-/** Forgets a stored login. Says whether its authorization server has ended it too. */
+/** Deletes a stored login. Returns whether the authorization server also revoked it. */
 export async function logOut(name: string, settings: McpServerSettings, store: Store): Promise<boolean> {
   if (!settings.url) throw new Error(`"${name}" is a program, which has no login.`);
   const server = { name, url: addressOf(settings).url, tls: settings.tls, oauth: settings.oauth };

@@ -23,7 +23,7 @@ export class UpstreamTokens extends TokenCache {
     return this.token && this.get();
   }
 
-  /** After a 401. Resolves once there is a token worth another try. */
+  /** Called after a 401. Resolves once there is a token to retry with. */
   async replace(challenge: string | undefined): Promise<void> {
     this.#challenge = challenge;
     await this.renewal;
@@ -36,12 +36,12 @@ export class UpstreamTokens extends TokenCache {
     const byClient = this.server.oauth?.grant === 'client_credentials';
     try {
       const token = await (byClient ? this.#fromClientCredentials(isGood) : this.#fromLogin(isGood, refused));
-      // Requests that were sent with the old token may still meet a 401, which says nothing about the new one.
+      // Requests sent with the old token may still get a 401, which must not invalidate the new token.
       if (token.value !== this.token?.value) this.pauseDiscarding();
       return token;
     } catch (thrown) {
       if (thrown instanceof ToolError) throw thrown;
-      const advice = byClient ? 'Check its `oauth` settings.' : 'It is tried again with the next call.';
+      const advice = byClient ? 'Check its `oauth` settings.' : 'Toolyard retries on the next call.';
       const reason = this.redactor.text(messageOf(thrown)).slice(0, 300).replace(/\.$/, '');
       throw new ToolError('UNAVAILABLE', `Signing in to "${this.server.name}" failed: ${reason}. ${advice}`);
     }
@@ -67,7 +67,7 @@ export class UpstreamTokens extends TokenCache {
       if (fresh && fresh.token.value !== login.token.value) return fresh.token;
     }
     if (login && login.token.value !== refused && Date.now() < login.token.expiresAt) return login.token;
-    // The user has logged out, so a token that is still good goes too.
+    // The user has logged out, so drop the cached token even if it hasn't expired.
     if (!login) this.token = undefined;
     const { name } = this.server;
     const state = login ? `The login to "${name}" has ended` : `"${name}" wants a sign-in`;

@@ -21,11 +21,11 @@ interface OutputEvents extends TransportEvents {
   noise(line: string): void;
 }
 
-/** Reads a server's messages, a line each, from among whatever else it prints. */
+/** Reads a server's messages, one per line, and skips its other output. */
 export function readMessages(stdout: Readable, events: OutputEvents): void {
   const throttle = new Throttle(stdout);
   let sinceLine = 0;
-  // Whose answer a line is shows only once it has ended, so it is charged to its server's process.
+  // A line's caller is unknown until the line ends, so its memory counts against the server's process.
   const owner = `child:${++children}`;
 
   const onLine = (line: Chunks): void => {
@@ -55,7 +55,7 @@ function messagesInLine(line: Chunks, events: TransportEvents): JsonObject[] {
   return start === -1 ? [] : messagesIn(slice(line, start, text.length), start === 0 ? events : undefined);
 }
 
-/** Drains a stream, and gives the last of it on demand. */
+/** Drains a stream, and returns a function that gives its most recent output. */
 export function keepTail(stream: Readable): () => string {
   const throttle = new Throttle(stream);
   let tail = Buffer.alloc(0);

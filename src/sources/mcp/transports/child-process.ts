@@ -3,11 +3,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 export const HAS_PROCESS_GROUPS = process.platform !== 'win32';
 
-/** How long a server gets to leave after its input closes, and again after each signal. */
+/** How long a server gets to exit after its stdin closes, and again after each signal. */
 const GRACE_MS = 1000;
 const POLL_MS = 10;
 
-/** Its input is a pipe from the gateway, which closes however the gateway dies. */
+/** Kills the group if the gateway dies. Its stdin is a pipe from the gateway, which closes even after SIGKILL. */
 const WATCHDOG = 'read _; kill -s TERM -- "-$1" && sleep 1 && kill -s KILL -- "-$1"';
 
 const living = new Set<ProcessGroup>();
@@ -16,7 +16,7 @@ process.on('exit', () => {
   for (const group of living) group.kill();
 });
 
-/** A child that leads its own process group, with all that it starts: `npx` and `sh -c` pass no signal on. */
+/** A child process and its descendants. Signals go to the whole group, because `npx` and `sh -c` don't forward them. */
 export class ProcessGroup {
   readonly #watchdog: ChildProcess | undefined;
 
@@ -31,7 +31,7 @@ export class ProcessGroup {
       stdio: ['pipe', 'ignore', 'ignore'],
       env: { PATH: process.env.PATH },
     });
-    // An image may have no shell. Then only `kill -9` of the gateway goes unguarded.
+    // A container may have no shell. The server is then left running only if the gateway gets SIGKILL.
     this.#watchdog.on('error', () => {});
   }
 
@@ -54,7 +54,7 @@ export class ProcessGroup {
     return this.leader.exitCode === null && this.leader.signalCode === null;
   }
 
-  /** Says whether any process was left to get the signal. */
+  /** Returns whether any process was still there to receive the signal. */
   #signal(signal: NodeJS.Signals | 0): boolean {
     if (!HAS_PROCESS_GROUPS) {
       if (signal && this.#leaderRuns)
@@ -73,7 +73,7 @@ async function until(isDone: () => boolean): Promise<void> {
   for (let waited = 0; waited < GRACE_MS && !isDone(); waited += POLL_MS) await sleep(POLL_MS);
 }
 
-/** What a program needs to find its files, speak its user's language and reach the network. No secret of the gateway's. */
+/** The variables that a child inherits: paths, locale and network settings, but none of the gateway's secrets. */
 const INHERITED = new RegExp(
   `^(?:${[
     'HOME|LOGNAME|PATH|SHELL|TERM|USER|TMPDIR|TZ|LANG|LC_[A-Z]+',

@@ -3,7 +3,7 @@ import { readdir, readFile } from 'node:fs/promises';
 /** Linux reports times in hundredths of a second, whatever its own clock does. */
 const TICK_MS = 10;
 
-/** The processor time that a process and its descendants have used. Only Linux tells. */
+/** The CPU time that a process and its descendants have used. It is available only on Linux. */
 export async function cpuMsOf(root: number): Promise<number | undefined> {
   const processes = new Map<number, { parent: number; group: number; ticks: number }>();
   for (const name of await readdir('/proc').catch(() => [])) {

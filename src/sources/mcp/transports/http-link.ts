@@ -6,8 +6,7 @@ import { NO_ROOM } from '../../../platform/bytes-in-flight.js';
 import { headerOf } from '../../../platform/http-client/body.js';
 import { createDispatcher } from '../../../platform/http-client/dispatcher.js';
 import { continuesAsGet, isRedirect, redirectTarget } from '../../../platform/http-client/redirect.js';
-import type { UnjoinedResponse } from '../../../platform/http-client/reply-reader.js';
-import { ReplyReader } from '../../../platform/http-client/reply-reader.js';
+import { ReplyReader, type UnjoinedResponse } from '../../../platform/http-client/reply-reader.js';
 import type { TlsSettings } from '../../../platform/http-client/settings.js';
 import type { ServiceResponse } from '../../../platform/http-client/types.js';
 import { USER_AGENT } from '../../../platform/version.js';
@@ -16,7 +15,10 @@ import { type EventSink, readEvents } from './http-replies.js';
 import { TOO_LARGE } from './messages.js';
 
 const ACKNOWLEDGE_MS = 10_000;
-/** A server may ask faster than it takes our answers. Past this many bytes, or 1,024 small answers, more are dropped. */
+/**
+ * A server may send requests faster than it accepts our responses. Past this size, or 1,024 responses, we drop new
+ * responses.
+ */
 const MAX_UNTAKEN_BYTES = 64 * 1024 * 1024;
 const LEAST_ANSWER_BYTES = MAX_UNTAKEN_BYTES / 1024;
 const COMMON_HEADERS = { 'user-agent': USER_AGENT, 'accept-encoding': 'identity' };
@@ -24,20 +26,20 @@ const POST_HEADERS = { 'content-type': 'application/json', accept: 'application/
 
 interface LinkRequest {
   readonly method: 'GET' | 'POST' | 'DELETE';
-  /** Left out, the server's own. */
+  /** The default is the server's URL. */
   readonly url?: URL;
   readonly headers: McpHeaders;
   readonly body?: string;
-  /** How long the server may stay silent. Left out, the sender keeps the deadline. */
+  /** How long the server may stay silent. Without it, the sender must enforce its own deadline. */
   readonly timeout?: number;
 }
 
 /** Gets one call of `ended` or `failed`, unless the request is stopped first. */
 export interface Receiver extends Partial<EventSink> {
-  /** Who is charged for the reply. */
+  /** The caller whose memory share the response counts against. */
   readonly owner?: string;
   started?(headers: ServiceResponse['headers']): void;
-  /** The body is empty where it came as events. */
+  /** The body is empty if the response was an event stream. */
   ended(response: UnjoinedResponse): void;
   failed(failure: TransportFailure): void;
 }
@@ -46,22 +48,24 @@ export interface Receiver extends Partial<EventSink> {
 export interface HttpTarget {
   readonly url: string;
   readonly tls?: TlsSettings;
-  /** With names in lower case. Rejects if a token is needed and can't be had. */
+  /** Returns headers with lower-case names. Rejects if a required token can't be obtained. */
   headers(): Awaitable<Record<string, string>>;
   /**
-   * Hears of a 401, with its `WWW-Authenticate`. True: the credentials have changed, so send once more.
-   * Rejects where it can say what the user should do.
+   * Called after a 401, with its `WWW-Authenticate` header. Resolves to true if the request should be retried with new
+   * credentials. Rejects if it can tell the user what to do.
    */
   unauthorized(challenge?: string): Promise<boolean>;
 }
 
 /** The connections to one server. */
 export class HttpLink {
-  /** Where the server was last found. It saves repeating a redirect, such as Python's from `/mcp` to `/mcp/`. */
+  /**
+   * The server's URL after redirects. Keeping it avoids repeating a redirect, such as Python's from `/mcp` to `/mcp/`.
+   */
   url: URL;
   #dispatcher: Dispatcher | undefined;
   #isClosed = false;
-  /** Posts may overtake each other on different connections, so all wait for the handshake's last message. */
+  /** POSTs on different connections can arrive out of order, so they all wait for the handshake's last message. */
   #handshake: Promise<void> | undefined;
   #untakenBytes = 0;
 
@@ -75,14 +79,14 @@ export class HttpLink {
     return this.#dispatcher;
   }
 
-  /** `receiver` hears nothing until this has returned. With `after`, the request waits for it. */
+  /** `receiver` is never called synchronously. If `after` is given, the request waits for it. */
   request(request: LinkRequest, receiver: Receiver, after?: Promise<void>): ReplyReader {
     const reader = new LinkReader(this, request, receiver);
     void reader.start(after);
     return reader;
   }
 
-  /** Posts a message that expects a response. Its caller keeps the deadline. */
+  /** Posts a message that expects a response. The caller must enforce the deadline. */
   ask(message: JsonObject, headers: McpHeaders | undefined, receiver: Receiver, url?: URL): ReplyReader | undefined {
     try {
       return this.request(postOf(message, headers, url), receiver, this.#handshake);
@@ -92,7 +96,7 @@ export class HttpLink {
     }
   }
 
-  /** Posts a notification, or an answer to the server's own request. Nobody hears whether it arrived. */
+  /** Posts a notification, or a response to the server's request. Failures are ignored. */
   tell(message: JsonObject, headers: McpHeaders | undefined, url?: URL): void {
     const isAnswer = message.method === undefined;
     if (isAnswer && this.#untakenBytes >= MAX_UNTAKEN_BYTES) return;
@@ -132,7 +136,7 @@ function postOf(
   return { method: 'POST', url, headers: { ...POST_HEADERS, ...headers }, body: stringifyJson(message), timeout };
 }
 
-/** One request to an MCP server. It is signed in, and sent again only after a redirect or its first 401. */
+/** One authenticated request to an MCP server. It is resent only after a redirect or its first 401. */
 class LinkReader extends ReplyReader {
   #url: URL | undefined;
   #redirects = 0;
@@ -203,7 +207,7 @@ class LinkReader extends ReplyReader {
     repeating.catch((thrown) => this.#fail({ message: messageOf(thrown), status }));
   }
 
-  /** Headers, session and arguments are all meant for one server, so nothing goes to another origin. */
+  /** Follows only same-origin redirects, so that headers, session and arguments never reach another server. */
   async #follow(response: UnjoinedResponse): Promise<void> {
     const refuse = (how: string): Error =>
       new Error(`It redirects ${how}, which is not followed. Set \`url\` to its real address.`);

@@ -2,8 +2,7 @@ import { STATUS_CODES } from 'node:http';
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import { decode } from '../../../core/chunks.js';
 import { isObject, type JsonObject } from '../../../core/json.js';
-import type { UnjoinedResponse } from '../../../platform/http-client/reply-reader.js';
-import { MAX_REPLY_BYTES } from '../../../platform/http-client/reply-reader.js';
+import { MAX_REPLY_BYTES, type UnjoinedResponse } from '../../../platform/http-client/reply-reader.js';
 import { METHOD_NOT_FOUND } from '../../../platform/mcp-protocol.js';
 import type { TransportEvents, TransportFailure } from '../transport.js';
 import { messagesIn } from './messages.js';
@@ -15,7 +14,7 @@ export interface EventSink {
   retry(ms: number): void;
 }
 
-/** Gives a function that takes the chunks of a `text/event-stream`. `onPassed` hears when an event or comment is over. */
+/** Returns a function that parses chunks of a `text/event-stream`. It calls `onPassed` after each event or comment. */
 export function readEvents(
   sink: Partial<EventSink>,
   flow: Pausable,
@@ -37,14 +36,14 @@ export function readEvents(
   // The parser skips a byte-order mark only if its first chunk holds all of it.
   let start: string | undefined = '';
   return (chunk) => {
-    // With one character for each byte, an event's data turns back into its bytes without being decoded.
+    // Latin-1 maps each byte to one character, so an event's data converts back to its original bytes.
     const text = (start ?? '') + chunk.toString('latin1');
     start = start !== undefined && '\xef\xbb'.startsWith(text) ? text : undefined;
     if (start === undefined) parser.feed(text);
   };
 }
 
-/** None, for an event that only keeps the stream alive or marks a place in it. */
+/** Returns no messages for an event that is only a keep-alive or a resume position. */
 export function messagesOf({ event = 'message', data }: EventSourceMessage, events?: TransportEvents): JsonObject[] {
   return event === 'message' && data ? messagesIn([Buffer.from(data, 'latin1')], events) : [];
 }
@@ -62,13 +61,13 @@ export function failureOf({ status }: UnjoinedResponse): TransportFailure {
   return { message: `It answered ${`${status} ${STATUS_CODES[status] ?? ''}`.trim()}.`, status };
 }
 
-/** For a request that named a session. The specification says 404, but servers built on the SDK's examples say 400. */
+/** Detects an expired session. The specification uses 404, but servers based on the SDK's examples use 400. */
 export function saysSessionExpired(response: UnjoinedResponse): boolean {
   if (response.status === 404) return errorIn(response)?.code !== METHOD_NOT_FOUND;
   return response.status === 400 && NAMES_LOST_SESSION.test(decode(response.chunks));
 }
 
-/** Passes on the server's own error where it gave one. Often that has no id, since the request was never read. */
+/** Reports the server's JSON-RPC error if there is one. It adds the id, which servers often omit from such errors. */
 export function reportRefusal(id: number, response: UnjoinedResponse, events: TransportEvents): void {
   const error = response.status === 401 ? undefined : errorIn(response);
   if (error) events.message({ jsonrpc: '2.0', id, error }, id);

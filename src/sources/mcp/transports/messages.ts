@@ -6,14 +6,14 @@ import { idAtEdges } from '../../../platform/lines.js';
 import type { TransportEvents, TransportFailure } from '../transport.js';
 
 const EDGE_LENGTH = 256;
-/** The members of a tool's result that can be relayed as they came. */
+/** The members of a tool's result that can be relayed without parsing. */
 const BULK = ['content', 'structuredContent'];
 
 export const TOO_LARGE: TransportFailure = { message: 'Its answer is over the limit of 64 MiB.', tooLarge: true };
 
 /**
- * The JSON-RPC messages in some bytes: one, a batch, or none.
- * Where requests share a stream, `events` hears of the one whose answer this was, if it can't be parsed.
+ * Parses one JSON-RPC message or a batch. If a response can't be parsed, its request is failed through `events`. Pass
+ * `events` when requests share a stream, because nothing else would end that request.
  */
 export function messagesIn(chunks: Chunks, events?: TransportEvents): JsonObject[] {
   const withBulk = parseAround(chunks, 'result', BULK);

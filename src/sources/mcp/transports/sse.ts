@@ -14,7 +14,7 @@ export class SseTransport implements Transport {
   readonly #stream: ReplyReader;
   readonly #endpointTimer = setTimeout(() => this.#lose('It named no endpoint for messages.'), ENDPOINT_MS);
   #endpoint: URL | undefined;
-  /** The handshake, which waits for the endpoint. */
+  /** Messages that are queued until the server has named its endpoint. */
   readonly #early: (() => void)[] = [];
   #closing: Promise<void> | undefined;
 

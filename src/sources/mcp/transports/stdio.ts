@@ -30,9 +30,9 @@ interface Reporting {
 
 const BATCH_LENGTH = 64 * 1024;
 const MAX_UNREAD_BYTES = 2 * MAX_REPLY_BYTES;
-/** For the last output of a server that has exited, where a grandchild holds its pipes open. */
+/** How long to wait for an exited server's last output, in case a grandchild keeps its pipes open. */
 const DRAIN_MS = 100;
-/** For the exit code of a server that has closed a pipe. */
+/** How long to wait for the exit code after a server closes a pipe. */
 const EXIT_MS = 1000;
 const LOGGED_STDERR_LENGTH = 4000;
 const LOGGED_NOISE_LENGTH = 200;
@@ -126,7 +126,7 @@ export class StdioTransport implements Transport {
     const { name, log } = this.reporting;
     const tail = this.#printable(this.#stderr()).slice(-LOGGED_STDERR_LENGTH);
     if (tail) log.warn(`The MCP server "${name}" stopped. ${reason} The end of its stderr:\n${tail}`);
-    // Callers are told the reason, and a server's stderr is not for them.
+    // Callers see this reason, so it must not include the server's stderr.
     this.events.closed(tail ? `${reason} The gateway's log has its stderr.` : reason);
   }
 

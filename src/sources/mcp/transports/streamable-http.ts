@@ -24,13 +24,13 @@ import { messagesIn, requestIdOf } from './messages.js';
 
 const GOODBYE_MS = 2000;
 const SESSION_HEADER = 'mcp-session-id';
-/** For a server to end a stream on which it has answered. Cutting it short costs the connection. */
+/** How long a server gets to end a stream after responding. Aborting sooner would close a reusable connection. */
 const LINGER_MS = 1000;
 const MAX_RESUME_ATTEMPTS = 3;
 const MIN_RETRY_MS = 100;
 const MAX_RETRY_MS = 30_000;
 
-/** A stream of messages that can outlast its connection: a GET takes it up again after the last event seen. */
+/** A stream of messages that survives a broken connection. A GET request resumes it after the last event received. */
 abstract class ResumableStream implements Receiver {
   protected reader: ReplyReader | undefined;
   protected timer: NodeJS.Timeout | undefined;
@@ -75,7 +75,7 @@ abstract class ResumableStream implements Receiver {
   }
 }
 
-/** What comes back for one request. The request is posted once, whatever becomes of its stream. */
+/** The response stream of one request. The request is never posted again, even if the stream breaks. */
 class RequestStream extends ResumableStream {
   readonly #isHandshake: boolean;
 
@@ -106,7 +106,7 @@ class RequestStream extends ResumableStream {
       if (response.chunks.length > 0) for (const message of messagesIn(response.chunks)) this.receive(message);
       this.failed({ message: 'It ended its reply without an MCP answer.' });
     } else if (this.lastEventId) {
-      // The request has run, so this refusal must not look like one that allows another try.
+      // The request has already run, so this failure must not look like one that is safe to retry.
       this.failed({ message: `Its reply broke off, and could not be resumed. ${failureOf(response).message}` });
     } else if (this.#settle()) {
       const { events } = this.transport;
@@ -133,7 +133,7 @@ class RequestStream extends ResumableStream {
     }
   }
 
-  /** Says whether the request was still waiting. */
+  /** Removes the request. Returns whether it was still pending. */
   #settle(): boolean {
     return this.transport.requests.take(this.id) !== undefined;
   }
@@ -156,7 +156,7 @@ class NotificationStream extends ResumableStream {
       void this.transport.close();
       events.closed(SESSION_EXPIRED);
     } else if (response.chunks.length > 0 && isAccepted(response)) {
-      // A web page, not a stream: the server offers none.
+      // The response is an ordinary page, so this server has no notification stream.
     } else if (status !== 405 && (this.#hasOpened || status >= 500 || status === 429)) {
       if (status === 400) this.lastEventId = undefined;
       this.reopen();

@@ -1,6 +1,6 @@
 const WINDOW_MS = 50;
 const BYTES_PER_WINDOW = 1024 * 1024;
-/** So that a window takes 1,000 short lines. */
+/** The minimum cost of a line, which limits a window to 1,000 short lines. */
 const LEAST_BYTES = Math.floor(BYTES_PER_WINDOW / 1000);
 
 export interface Pausable {
