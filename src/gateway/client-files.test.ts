@@ -275,6 +275,22 @@ far = { command = "x", experimental_environment = "remote" }
   await expect(readAt(join(directory, 'bad.toml'))).rejects.toThrow(/bad.toml:2: (?!.*secret)/s);
 });
 
+test("Toolyard's own `oauth` keys are kept in each client's file", async () => {
+  const oauth = { perCaller: true, issuer: 'http://127.0.0.1:9/realm' };
+  const { servers } = await read('mcp.json', {
+    auth: { keys: { ann: { key: 'key-of-ann-0123456789' } } },
+    mcpServers: { plain: { url, oauth }, cursor: { url, oauth, auth: { CLIENT_ID: 'app' } } },
+  });
+  expect(servers).toMatchObject({ plain: { oauth }, cursor: { oauth: { ...oauth, clientId: 'app' } } });
+
+  const { issuer } = oauth;
+  const expected = { web: { oauth: { issuer, clientId: 'app' } } };
+  const zed = await read('settings.json', { context_servers: { web: { url, oauth: { issuer, client_id: 'app' } } } });
+  expect(zed.servers).toMatchObject(expected);
+  const toml = `mcp_servers.web = { url = "${url}", oauth = { issuer = "${issuer}", client_id = "app" } }`;
+  expect((await readAt(join(makeProject({ 'config.toml': toml }), 'config.toml'))).servers).toMatchObject(expected);
+});
+
 test("Zed's settings are read", async () => {
   const { servers, disabled, doubts, directory } = await read('.zed/settings.json', {
     search: { regex: true },

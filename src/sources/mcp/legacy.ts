@@ -20,7 +20,8 @@ export async function initialize(peer: Peer): Promise<Connection> {
     params: { protocolVersion: NEWEST_LEGACY_VERSION, capabilities: CLIENT_CAPABILITIES, clientInfo: CLIENT_INFO },
   });
   const version = String(greeting.protocolVersion);
-  if (!/^\d{4}-\d\d-\d\d$/.test(version)) throw new Error('Its response to `initialize` has no valid protocol version.');
+  if (!/^\d{4}-\d\d-\d\d$/.test(version))
+    throw new Error('Its response to `initialize` has no valid protocol version.');
   peer.headers = { 'mcp-protocol-version': version };
   peer.notify('notifications/initialized');
   peer.listen();

@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { RawJson } from '../../core/raw-json.js';
 import { IDLE_MS, MAX_CALLERS, PerCaller, YIELD_MS } from './sharing.js';
 import { Watchers } from './supervisor.js';
 
@@ -53,4 +54,15 @@ test('1,000 callers may bring their own credentials to an HTTP server', async ()
   const call = (id) => upstream.request({}, { principal: { via: 'key', id } });
   for (let id = 0; id < 1000; id++) await call(id);
   await expect(call('late')).rejects.toMatchObject({ code: 'UNAVAILABLE' });
+});
+
+test('a large error about a port in use gets the advice to share the server', async () => {
+  const text = `EADDRINUSE ${'log '.repeat(1000)}`;
+  const content = RawJson.of(Buffer.from(JSON.stringify([{ type: 'text', text }])));
+  const start = () => ({ connection: {}, request: async () => ({ isError: true, content }) });
+  const upstream = new PerCaller('up', { start, end() {} });
+  onTestFinished(() => upstream.close());
+  const call = (id) => upstream.request({}, { principal: { via: 'key', id } });
+  expect((await call('ann')).content).toBe(content);
+  expect((await call('bob')).content).toMatchObject([{ text }, { text: expect.stringContaining('isolation: shared') }]);
 });

@@ -183,7 +183,7 @@ export class ModuleLoader {
       this.#jitiByFolder.get(folder) ??
       createJiti(file, {
         // jiti's default is the shared temporary folder, where another user could plant code.
-        fsCache: join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'toolyard', VERSION),
+        fsCache: join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'toolyard', VERSION),
         moduleCache: false,
         transform,
         tsconfigPaths: folder,

@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { makeProject, toolSource } from '../../../test/support/cli.js';
@@ -38,6 +40,15 @@ test('a CommonJS handler can `require` an ES module when it is called', async ()
     "exports.tool = { name: 't', description: 'T', inputSchema: { type: 'object' }, handler: () => require('./late.mjs').answer };";
   const { entries } = await open('a.cjs', tool, { 'late.mjs': 'export const answer = 42;' });
   expect(entries[0].handler()).toBe(42);
+});
+
+test('with an empty XDG_CACHE_HOME, compiled modules are cached in the home folder', async () => {
+  const home = makeProject({});
+  vi.stubEnv('HOME', home);
+  vi.stubEnv('XDG_CACHE_HOME', '');
+  onTestFinished(() => vi.unstubAllEnvs());
+  await open('a.ts', `export default ${toolSource('t')};`);
+  expect(existsSync(join(home, '.cache', 'toolyard'))).toBe(true);
 });
 
 test('any text loads, or fails in one line that names its file', async () => {

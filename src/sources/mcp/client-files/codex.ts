@@ -16,7 +16,7 @@ function entry(_: string, original: JsonObject): JsonObject {
     throw new Error('It asks to run in another environment, and Toolyard would run it on this machine.');
   }
   const passedOn = [written.env_vars ?? []].flat().map((variable) => (isObject(variable) ? variable.name : variable));
-  const clientId = valueAt(written, ['oauth', 'client_id']);
+  const oauth = isObject(written.oauth) ? written.oauth : undefined;
   const switchedOff = entriesOf(tools).filter(([, tool]) => valueAt(tool, ['enabled']) === false);
   return {
     ...common,
@@ -26,7 +26,8 @@ function entry(_: string, original: JsonObject): JsonObject {
       ...references(entriesOf(written.env_http_headers)),
       ...(token ? [['Authorization', `Bearer \${env:${token}}`]] : []),
     ]),
-    oauth: !token && (clientId || scopes || resource) ? { clientId, scopes, resource } : undefined,
+    oauth:
+      !token && (oauth || scopes || resource) ? { clientId: oauth?.client_id, scopes, resource, ...oauth } : undefined,
     includeTools: written.enabled_tools,
     excludeTools: [...namesIn(written.disabled_tools, 'disabled_tools'), ...switchedOff.map(([tool]) => tool)],
   };

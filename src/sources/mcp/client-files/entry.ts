@@ -4,6 +4,7 @@ import { parse } from 'dotenv';
 import { messageOf } from '../../../core/errors.js';
 import { isObject, type JsonObject } from '../../../core/json.js';
 import { quote } from '../../../core/names.js';
+import { oauthSettings } from '../../../platform/accounts/settings.js';
 import { readText } from '../../../platform/config/document.js';
 import { booleanIn } from '../../../platform/config/mend.js';
 import { mcpServerFields } from '../plugin.js';
@@ -86,21 +87,28 @@ function filtersOf(written: JsonObject): JsonObject {
 
 function oauthOf({ oauth, auth }: JsonObject, { isLenient }: ClientScope): unknown {
   // Cursor keeps its OAuth client under `auth`.
-  if (isObject(auth) && auth.CLIENT_ID) {
-    return { clientId: auth.CLIENT_ID, clientSecret: auth.CLIENT_SECRET, scopes: auth.scopes };
-  }
-  if (auth !== undefined && !isLenient) throw new Error('It has `auth`. Sign in with `headers` or `oauth`.');
-  if (!isLenient) return oauth;
+  const cursor = isObject(auth) && auth.CLIENT_ID ? auth : undefined;
+  if (auth !== undefined && !cursor && !isLenient) throw new Error('It has `auth`. Sign in with `headers` or `oauth`.');
+  const own = isLenient ? knownOAuthKeys(oauth) : oauth;
+  if (!cursor) return own;
+  const client = { clientId: cursor.CLIENT_ID, clientSecret: cursor.CLIENT_SECRET, scopes: cursor.scopes };
+  return { ...client, ...(isObject(own) && own) };
+}
+
+/** The keys of a client's `oauth` that Toolyard has, with Claude Code's spellings converted. */
+function knownOAuthKeys(oauth: unknown): JsonObject | undefined {
   if (!isObject(oauth)) return undefined;
-  // Claude Code's OAuth clients are registered with a `localhost` redirect URI, which must match exactly.
-  const { grant, clientId, clientSecret, scopes, issuer, resource, callbackPort, callbackHost, authServerMetadataUrl } =
-    oauth;
-  return {
-    ...{ grant, clientId, clientSecret, resource, callbackPort },
+  const { scopes, issuer, callbackPort, callbackHost, authServerMetadataUrl } = oauth;
+  const converted = Object.entries({
+    ...oauth,
     scopes: typeof scopes === 'string' ? scopes.match(/\S+/g) : scopes,
     issuer: issuer ?? (authServerMetadataUrl && String(authServerMetadataUrl).replace(WELL_KNOWN, '')),
+    // Claude Code's OAuth clients are registered with a `localhost` redirect URI, which must match exactly.
     callbackHost: callbackHost ?? (callbackPort ? 'localhost' : undefined),
-  };
+  });
+  return Object.fromEntries(
+    converted.filter(([key, value]) => value !== undefined && Object.hasOwn(oauthSettings.shape, key)),
+  );
 }
 
 /** Cursor accepts a whole command line as `command`, so split it. A path that contains a space is not split. */

@@ -30,7 +30,9 @@ function launchOf(original: JsonObject): JsonObject {
   // Older settings group the program's keys under `command`.
   const { path, command = path, args, env } = isObject(written.command) ? written.command : written;
   if (!command && !url) throw new Error('It is a Zed extension, which only Zed can start. Give it a `command`.');
-  const client = isObject(oauth) ? { clientId: oauth.client_id, clientSecret: oauth.client_secret } : undefined;
+  const client = isObject(oauth)
+    ? { clientId: oauth.client_id, clientSecret: oauth.client_secret, ...oauth }
+    : undefined;
   return { ...written, command, args, env, oauth: client };
 }
 
