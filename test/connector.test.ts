@@ -108,6 +108,8 @@ test.each([
   ['post', { a: null }, {}, 'application/json', '{"a":null}'],
   ['put', 'words', {}, 'text/plain; charset=utf-8', 'words'],
   ['patch', new URLSearchParams({ a: 'b c' }), {}, 'application/x-www-form-urlencoded', 'a=b+c'],
+  ['put', new TextEncoder().encode('bytes').buffer, { 'content-type': 'image/png' }, 'image/png', 'bytes'],
+  ['put', new DataView(new TextEncoder().encode('bytes').buffer, 1, 3), { 'content-type': 'a/b' }, 'a/b', 'yte'],
   [
     'post',
     { a: [1, 2] },
@@ -119,6 +121,12 @@ test.each([
   const { url } = await startService();
   const call = connect({ apiUrl: url, apiKey: 'test-key' }, (http) => http[method]('/x', given, { headers }));
   expect((await call()).data).toMatchObject({ status: 200, data: { method: method.toUpperCase(), type, body } });
+});
+
+test.each([new Blob(['text']), new Blob(['text']).stream()])('a body of %o is rejected', async (body) => {
+  const { url } = await startService();
+  const call = connect({ apiUrl: url, apiKey: 'test-key' }, (http) => http.post('/x', body));
+  expect((await call()).error.message).toContain('Read it into a Buffer');
 });
 
 test('a connector chooses how to sign in, and can catch a status', async () => {

@@ -21,7 +21,7 @@ export interface RequestOptions {
   params?: Record<string, unknown>;
   headers?: Record<string, string>;
   timeout?: Timeout;
-  /** For a GET: how long this caller gets the same reply again, in milliseconds or as a duration such as `5m`. */
+  /** For a GET: how long to cache the response for this caller, in milliseconds or as a duration such as `5m`. */
   cache?: number | string | false;
 }
 
@@ -33,8 +33,8 @@ export interface HttpResponse<Data = Untyped> {
 }
 
 /**
- * Digits as text survive the `JSON.stringify` that connectors go on to use. Some services print a double with all its
- * 17 digits, as in 0.10000000000000001, and that stays a number.
+ * Keeps an oversized number as a string, which survives the connector's own `JSON.stringify`. A double that was merely
+ * printed with 17 digits, such as 0.10000000000000001, stays a number.
  */
 function readExact(digits: string): string | number {
   const isDouble =
@@ -42,7 +42,7 @@ function readExact(digits: string): string | number {
   return isDouble ? Number(digits) : digits;
 }
 
-/** Calls the connector's service, signed in. A reply outside 2xx rejects with a `ServiceError`. */
+/** Sends authenticated requests to the connector's service. An error response rejects with a `ServiceError`. */
 export class ConnectorHttpClient {
   readonly #connection: Connection;
   readonly #client: ServiceClient;
@@ -99,7 +99,7 @@ export class ConnectorHttpClient {
 
   async #cached(request: ServiceRequest, ttlMs: number, current: Call | undefined): Promise<ServiceResponse> {
     const settings = await this.#connection.settings();
-    // The client refuses this. It must not get the local user's credentials or cached replies.
+    // Let the client reject a request with no known caller. It must not get the local user's credentials or cache.
     if (!current && isPersonal(settings)) return this.#client.request(request);
     const call = current ?? new Call({ principal: LOCAL });
     const subject = [settings.baseUrl, request.path, request.headers];
@@ -109,7 +109,7 @@ export class ConnectorHttpClient {
     return { status, headers: { ...headers }, body: Buffer.from(body) };
   }
 
-  /** A connector with an address but no secret is tried without a key, since its service may be public. */
+  /** Without its secret, a connector sends no key, in case the service is public. On a 401, say why there was none. */
   #explain(failure: unknown): unknown {
     const { secretProblem } = this.#connection;
     if (!secretProblem || !(failure instanceof ServiceError) || failure.status !== 401) return failure;
@@ -134,6 +134,12 @@ export function withQuery(path: string, params: Record<string, unknown>): string
 
 function encodeBody(data: unknown, headers: ServiceRequest['headers']): Pick<ServiceRequest, 'body' | 'headers'> {
   if (data === undefined || data instanceof FormData || data instanceof Uint8Array) return { body: data, headers };
+  if (data instanceof ArrayBuffer) return { body: new Uint8Array(data), headers };
+  if (ArrayBuffer.isView(data)) return { body: new Uint8Array(data.buffer, data.byteOffset, data.byteLength), headers };
+  // Serializing these as JSON would silently send something other than their content.
+  if (data instanceof Blob || Symbol.asyncIterator in Object(data)) {
+    throw new ToolError('INTERNAL_ERROR', "A request body can't be a Blob or a stream. Read it into a Buffer first.");
+  }
   const declared = Object.entries(headers ?? {}).find(([name]) => name.toLowerCase() === 'content-type')?.[1];
   const typed = (body: string, type: string): Pick<ServiceRequest, 'body' | 'headers'> => ({
     body,

@@ -37,7 +37,7 @@ export class Api {
   ) {
     const given = settings();
     const kind = accountKindOf(given);
-    // A token is kept for these addresses alone, so a document that comes to name another server gets none.
+    // A person's token is bound to these URLs, so it is not sent if the document later names another server.
     this.account =
       kind &&
       new OwnAccount(kind, name, host, () => {
@@ -53,7 +53,7 @@ export class Api {
 
     for (const endpoint of endpoints) {
       try {
-        const service = { ...given, auth, baseUrl: baseUrlOf(document.root, endpoint, given) };
+        const service = { ...given, auth, baseUrl: baseUrlOf(document, endpoint, given) };
         const client = this.#clientFor(service.baseUrl);
         const whole = readOperation(document, endpoint);
         const parameters = whole.parameters.filter((parameter) => !isSupplied(parameter, service));
@@ -71,7 +71,7 @@ export class Api {
       }
     }
 
-    // With no usable server every operation fails alike, and once is enough to say so.
+    // Without a usable server every operation fails for the same reason, so report that reason once.
     if (endpoints.length > 0 && this.#clients.size === 0) throw new Error(skipped.at(-1)?.reason);
     for (const { what, reason } of skipped) this.#warn(`${what} is left out. ${reason}`);
     if (endpoints.length === 0) this.#warn('It has no operations to serve.');
@@ -86,17 +86,16 @@ export class Api {
   }
 
   #filter(endpoints: readonly Endpoint[]): Endpoint[] {
-    const pickedBy = (filters: readonly string[]): Set<Endpoint> =>
-      new Set(
-        filters.flatMap((filter) => {
-          const picked = endpoints.filter(endpointFilter(filter, `${this.name}__`));
-          if (picked.length === 0) this.#warn(`The filter ${quote(filter)} matches no operation.`);
-          return picked;
-        }),
-      );
+    const pick = (filters: readonly string[]): { picked: Set<Endpoint>; unmatched: string[] } => {
+      const matches = filters.map((filter) => endpoints.filter(endpointFilter(filter, `${this.name}__`)));
+      const unmatched = filters.filter((_, index) => matches[index]?.length === 0);
+      for (const filter of unmatched) this.#warn(`The filter ${quote(filter)} matches no operation.`);
+      return { picked: new Set(matches.flat()), unmatched };
+    };
     const { include = [], exclude = [] } = this.settings();
-    this.unmatchedExcludes = exclude.filter((filter) => !endpoints.some(endpointFilter(filter, `${this.name}__`)));
-    const [included, excluded] = [pickedBy(include), pickedBy(exclude)];
+    const { picked: included } = pick(include);
+    const { picked: excluded, unmatched } = pick(exclude);
+    this.unmatchedExcludes = unmatched;
     return endpoints.filter((endpoint) => (include.length === 0 || included.has(endpoint)) && !excluded.has(endpoint));
   }
 

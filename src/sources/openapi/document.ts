@@ -10,14 +10,18 @@ const MAX_REFERENCE_HOPS = 32;
 export class ApiDocument {
   constructor(
     readonly root: JsonObject,
-    /** By the name that references give it: a file's content, or the `Error` that reading it met. */
+    /** Maps each referenced file's name to its content, or to the `Error` from reading it. */
     private readonly files: ReadonlyMap<string, unknown>,
   ) {}
 
-  /** What a `$ref` points at. `trail` has the references that led to it. */
+  get isSwagger(): boolean {
+    return !('openapi' in this.root);
+  }
+
+  /** Resolves a `$ref`. `trail` collects the references followed so far, to detect cycles. */
   lookUp(reference: string, trail: string[] = []): unknown {
     if (reference === '') throw new Error('A `$ref` is empty. In YAML, put quotes around one that starts with #.');
-    if (trail.push(reference) > MAX_REFERENCE_HOPS) throw failure(reference, 'leads in a circle.');
+    if (trail.push(reference) > MAX_REFERENCE_HOPS) throw failure(reference, 'is circular.');
     const [name, pointer = ''] = reference.split(/#(.*)/s);
     let node = name ? this.files.get(name) : this.root;
     if (node instanceof Error) throw failure(reference, `can't be followed. ${node.message}`);
@@ -26,11 +30,11 @@ export class ApiDocument {
       const holder = has(node, step) ? node : this.dereference(node, trail);
       node = has(holder, step) ? (holder as JsonObject)[step] : undefined;
     }
-    if (node === undefined || /^[^/]/.test(pointer)) throw failure(reference, 'leads nowhere.');
+    if (node === undefined || /^[^/]/.test(pointer)) throw failure(reference, 'points to nothing.');
     return node;
   }
 
-  /** A part that may be written as a reference, such as a path item, a parameter or a body. */
+  /** Resolves a node that may be a `$ref`, such as a path item, a parameter or a request body. */
   dereference(node: unknown, trail: string[] = []): JsonObject {
     const written = objectOf(node);
     if (typeof written.$ref !== 'string') return written;

@@ -1,6 +1,7 @@
-// Where calls go. Only the user can choose an origin: in the settings, or in a file of their own.
+// Chooses the base URL. The origin always comes from the user's settings or local file, never from a download.
 import type { JsonObject } from '../../core/json.js';
 import { quote } from '../../core/names.js';
+import type { ApiDocument } from './document.js';
 import type { Endpoint } from './endpoints.js';
 import { PATH_VARIABLE } from './operation.js';
 import type { OpenApiSettings } from './plugin.js';
@@ -10,13 +11,17 @@ export function isUrl(text: string): boolean {
   return /^https?:\/\//i.test(text);
 }
 
-export function baseUrlOf(document: JsonObject, endpoint: Endpoint, { spec, baseUrl }: OpenApiSettings): string {
-  const servers = 'openapi' in document ? serversOf(document, endpoint) : swaggerServers(document, spec);
+export function baseUrlOf(
+  { root, isSwagger }: ApiDocument,
+  endpoint: Endpoint,
+  { spec, baseUrl }: OpenApiSettings,
+): string {
+  const servers = isSwagger ? swaggerServers(root, spec) : serversOf(root, endpoint);
   if (baseUrl) {
-    // A document with no host leaves just that to be said.
+    // If the document gives only a path and `baseUrl` gives only a host, combine them.
     const [path = ''] = servers;
     const lacksPath = new URL(baseUrl).pathname === '/' && /^\/(?![/\\])/.test(path);
-    return lacksPath ? new URL(baseUrl).origin + path : baseUrl;
+    return lacksPath ? withPath(baseUrl, path) : baseUrl;
   }
   if (!isUrl(spec)) {
     const server = servers.find((url) => isUrl(url) && URL.canParse(url) && !url.includes('{'));
@@ -29,6 +34,17 @@ export function baseUrlOf(document: JsonObject, endpoint: Endpoint, { spec, base
   throw new Error(
     `The document's server, ${quote(servers[0] ?? '')}, is not where the document came from. If you trust it, set it as \`baseUrl\`.`,
   );
+}
+
+/** Keeps the user name, password and query of `baseUrl`, which may be its credentials. */
+function withPath(baseUrl: string, path: string): string {
+  // Concatenated instead of resolved, so that no path can change the host.
+  const url = new URL(new URL('/', baseUrl).href + path.slice(1));
+  url.search = [url.search, new URL(baseUrl).search]
+    .map((query) => query.slice(1))
+    .filter(Boolean)
+    .join('&');
+  return url.href;
 }
 
 function serversOf(document: JsonObject, { operation, pathItem }: Endpoint): string[] {
