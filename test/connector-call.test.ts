@@ -78,7 +78,8 @@ test('requests that follow each other past the end of a call keep its caller', a
 test("a request with no call gets nobody's credentials, cached or not", async () => {
   const { desk, call } = await startDesk();
   await call('ann');
-  for (const cache of [false, '1m']) await expect(desk.httpClient.get('/', { cache })).rejects.toThrow('needs a call');
+  for (const cache of [false, '1m'])
+    await expect(desk.httpClient.get('/', { cache })).rejects.toThrow('during a tool call');
 });
 
 test('promises are no longer tracked once connectors are idle', async () => {

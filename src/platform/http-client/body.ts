@@ -32,7 +32,7 @@ export function decodeBody(response: ServiceResponse, readExact?: (digits: strin
   }
 }
 
-/** A large JSON body in UTF-8, unparsed. Gives nothing for any other. */
+/** Returns a large UTF-8 JSON body without parsing it, or undefined for any other body. */
 export function rawBody(response: ServiceResponse): RawJson | undefined {
   const type = headerOf(response, 'content-type') ?? '';
   return JSON_TYPE.test(type) && decoderFor(CHARSET.exec(type)?.[1]) === utf8 ? RawJson.of(response.body) : undefined;
@@ -66,7 +66,7 @@ export function hasForm({ body }: ServiceRequest): boolean {
   return typeof body === 'object' && body !== null && !(body instanceof Uint8Array);
 }
 
-/** As bytes, a form can be sent more than once. */
+/** Encodes a form as bytes, so that a retry or redirect can send it again. */
 export async function encodeForm(request: ServiceRequest): Promise<EncodedRequest> {
   const encoded = new Response(request.body as FormData);
   const own = Object.entries(request.headers ?? {}).filter(([name]) => name.toLowerCase() !== 'content-type');

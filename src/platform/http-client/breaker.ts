@@ -12,13 +12,13 @@ export interface Requester {
 }
 
 /**
- * Spares callers the wait for what is down, and the service their load as it comes back.
- * A caller's input can make an operation fail, so such failures count against that caller and operation alone.
+ * A circuit breaker. It fails fast while a service is down, which also reduces the load as the service recovers. A
+ * caller's input can make an operation fail, so most failures count only against that caller and operation.
  */
 export class Breaker {
   #service = new Circuit();
   readonly #operations = new FairCache<Circuit>(MAX_CIRCUITS);
-  /** Those who have met a failure since the last good answer, and where. Only the first few matter. */
+  /** The callers and operations that have failed since the last success. Only enough to open the breaker are kept. */
   readonly #failedOwners = new Set<string>();
   readonly #failedOperations = new Set<string>();
 
@@ -33,7 +33,7 @@ export class Breaker {
     this.#service.startTrial();
   }
 
-  /** No connection could be made, which is no caller's doing. */
+  /** A failure to connect can't be the caller's fault, so it counts against the whole service. */
   unreachable(): void {
     this.#service.failed();
   }

@@ -15,11 +15,11 @@ import type { Service, ServiceRequest, ServiceResponse } from './types.js';
 
 const MAX_CALLERS = 10_000;
 
-/** Sends one service's requests: gives each a deadline, and signs it in with the credentials of the moment. */
+/** Sends requests to one service, each with a deadline and the current credentials. */
 export class ServiceClient {
   readonly #service: Service;
   readonly #pools: Pools;
-  readonly #isOneCallers: boolean;
+  readonly #isPerCaller: boolean;
   #callers: LRUCache<string, ServiceClient> | undefined;
   readonly #sender: Sender;
   #profile: Profile | undefined;
@@ -28,15 +28,15 @@ export class ServiceClient {
   #onIdle: (() => void) | undefined;
   #closed: Promise<void> | undefined;
 
-  /** One caller's client has its own credentials, tokens and breaker, and only the sockets of its `parent`. */
+  /** A per-caller client has its own credentials, tokens and breaker, but shares the connection pools of `parent`. */
   constructor(service: Service, parent?: ServiceClient) {
     this.#pools = parent ? parent.#pools : new Pools();
-    this.#isOneCallers = parent !== undefined;
+    this.#isPerCaller = parent !== undefined;
     this.#service = service;
     this.#sender = new Sender(service, this.#pools);
   }
 
-  /** Known after the first request. */
+  /** Whether each caller has their own credentials. This is only known after the first request. */
   get isPersonal(): boolean {
     return this.#profile?.isPersonal ?? false;
   }
@@ -76,7 +76,7 @@ export class ServiceClient {
     if (!call || !service.forCaller) {
       throw new ServiceError(
         'UNAVAILABLE',
-        `"${service.name}" uses each caller's own credentials, so it needs a call.`,
+        `"${service.name}" uses each caller's own credentials, so a request must be made during a tool call.`,
       );
     }
     this.#callers ??= new LRUCache({ max: MAX_CALLERS });
@@ -90,8 +90,8 @@ export class ServiceClient {
   #adopt(settings: ServiceSettings): Profile {
     const previous = this.#profile;
     if (previous?.settings === settings) return previous;
-    // A caller's secrets are known already, and their id in a header such as X-Auth-User is none.
-    const known = this.#isOneCallers && { headers: {}, ...(settings.oauth && { apiKey: undefined }) };
+    // A caller's secrets are already registered. Their headers may hold a user id, which must not be redacted.
+    const known = this.#isPerCaller && { headers: {}, ...(settings.oauth && { apiKey: undefined }) };
     registerSecrets({ ...settings, ...known }, this.#service.redactor);
     const profile = new Profile(this.#service.name, settings);
     if (profile.identity !== previous?.identity) {
@@ -105,7 +105,7 @@ export class ServiceClient {
     return profile;
   }
 
-  /** Credentials that are refused are looked up anew. If that gives others, the request is sent once more. */
+  /** After a 401, looks up the credentials again, and retries once if they have changed. */
   async #signInAndSend(
     profile: Profile,
     request: EncodedRequest,
@@ -138,13 +138,13 @@ export class ServiceClient {
       await this.#service.refresh?.();
       return await this.#service.settings();
     } catch {
-      // The 401 says more about this request than a failure of the secret store does.
+      // Ignore the secret store's failure, because the original 401 is the more useful error.
       return stale.settings;
     }
   }
 }
 
-/** A tool is one operation, whatever ids its paths hold. */
+/** The breaker groups requests by tool name, because one tool's paths vary with the ids in them. */
 function requesterOf({ method, path }: EncodedRequest, call?: Call): Requester {
   return {
     owner: ownerOf(call?.principal ?? LOCAL),

@@ -7,7 +7,7 @@ export function basicPair(username: string, password: string): string {
   return Buffer.from(`${username}:${password}`).toString('base64');
 }
 
-/** The header that signs a request in, where the settings alone give one. */
+/** The authentication header for static credentials. OAuth tokens are added separately. */
 export function credentialHeader({
   auth,
   apiKey,
@@ -41,7 +41,7 @@ export function registerSecrets(settings: ServiceSettings, redactor: Redactor): 
   );
 }
 
-/** A prefix that is a word, such as `token`, is a scheme, and a space follows it. */
+/** A prefix such as `token` is followed by a space, and a prefix such as `key=` is not. */
 function withPrefix(prefix: string, key: string): string {
   return /[a-z\d]$/i.test(prefix) ? `${prefix} ${key}` : prefix + key;
 }

@@ -3,12 +3,12 @@ import type { Call } from '../../core/call.js';
 import type { ToolError } from '../../core/errors.js';
 import { ServiceError } from './errors.js';
 
-/** A step need not stop listening, since the next one takes its place. */
+/** Unsubscribing does nothing, because the next step's listener replaces the previous listener. */
 const keepListening = (): void => {};
 
 /** One request's deadline and cancellation, over all its steps. It costs one timer and no `AbortController`. */
 export class Deadline {
-  /** Who is charged for the reply. */
+  /** The caller whose share of bytes in flight the response counts against. */
   readonly owner: string | undefined;
   readonly #endsAt: number;
   readonly #timer: NodeJS.Timeout;
@@ -30,14 +30,14 @@ export class Deadline {
     return this.#endsAt - performance.now();
   }
 
-  /** Says how to end the step that is starting. Throws if it is too late to start one. */
+  /** Registers how to abort the next step. Throws if the request has already timed out or been cancelled. */
   onStop(interrupt: (reason: ToolError) => void): () => void {
     if (this.#reason) throw this.#reason;
     this.#interrupt = interrupt;
     return keepListening;
   }
 
-  /** For work that others may share: only the wait for it is stopped. */
+  /** Waits for shared work. A timeout or cancellation ends the wait, but not the work. */
   wait<T>(work: Promise<T>): Promise<T> {
     return new Promise((resolve, reject) => {
       work.then(resolve, reject);

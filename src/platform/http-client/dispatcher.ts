@@ -7,7 +7,7 @@ import type { TlsSettings } from './settings.js';
 
 export type Dispatcher = Undici.Dispatcher;
 
-/** For each origin. Further requests wait their turn. */
+/** The limit per origin. Further requests are queued. */
 const MAX_CONNECTIONS = 256;
 const PROXY_VARIABLES = ['http_proxy', 'HTTP_PROXY', 'https_proxy', 'HTTPS_PROXY'];
 
@@ -29,9 +29,9 @@ export function createDispatcher(tls?: TlsSettings): Dispatcher {
   });
 }
 
-/** Made once, not for each connection. */
+/** The context is created once and shared by all connections. */
 function secureContextFor(tls: TlsSettings): SecureContext {
-  // Node would pass over a file's name in silence, and then trust nobody.
+  // Node would silently ignore a file name here, and then trust no certificate.
   if (tls.ca && !tls.ca.includes('-----BEGIN')) {
     throw new ToolError('UNAVAILABLE', "`tls.ca` must be PEM text, not a file's name.");
   }
@@ -42,13 +42,13 @@ function secureContextFor(tls: TlsSettings): SecureContext {
   }
 }
 
-/** To a proxy, `localhost` is the proxy's own machine, and plain HTTP would show it the credentials. */
+/** Loopback bypasses the proxy, which would reach its own machine instead and could read the credentials. */
 function exemptions(): string {
   const listed = (process.env.no_proxy ?? process.env.NO_PROXY ?? '').trim();
   return listed === '*' ? listed : `localhost,127.0.0.1,[::1],${listed}`;
 }
 
-/** As for curl, `host:port` is enough. */
+/** Like curl, accepts `host:port` without a scheme. */
 function proxyUrl(variable: string): string {
   const value = (process.env[variable] || process.env[variable.toUpperCase()])?.trim();
   if (!value) return '';
@@ -60,7 +60,9 @@ function proxyUrl(variable: string): string {
 
 /** A service's connections, opened on first use. */
 export class Pools {
-  /** Requests wait here, for as long as their timeout, since undici would serve them in the order that they came. */
+  /**
+   * Requests queue here until their timeout. This queue is fair to callers, while undici's is first come, first served.
+   */
   readonly turns = new FairQueue(MAX_CONNECTIONS, Infinity, 'requests');
   #tls: TlsSettings | undefined;
   #own: Dispatcher | undefined;
@@ -72,14 +74,14 @@ export class Pools {
     return this.#own;
   }
 
-  /** For where a redirect leads. A client certificate is a credential, so these connections have none. */
+  /** For redirects to other origins. These connections omit the client certificate, because it is a credential. */
   get foreign(): Dispatcher {
     const ca = this.#tls?.ca;
     this.#foreign ??= createDispatcher(ca ? { ca: [ca, ...rootCertificates].join('\n') } : undefined);
     return this.#foreign;
   }
 
-  /** Requests under way finish on the connections that they have. */
+  /** Switches to new TLS settings. Requests in flight finish on their existing connections. */
   use(tls: TlsSettings | undefined): void {
     if (JSON.stringify(tls) === JSON.stringify(this.#tls)) return;
     for (const dispatcher of [this.#own, this.#foreign]) dispatcher?.close(() => {});

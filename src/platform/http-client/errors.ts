@@ -6,12 +6,12 @@ import type { Service, ServiceResponse, WireRequest } from './types.js';
 import type { BaseUrl } from './url.js';
 
 const MAX_EXCERPT_LENGTH = 1000;
-/** A longer body is not quoted: a part of it can't be redacted safely, and the whole would take too long. */
+/** A longer body is not quoted, because redacting a fragment is unsafe and redacting all of it is too slow. */
 const MAX_QUOTED_BYTES = 1024 * 1024;
 const EXPLAINING_KEY = /message|msg|error|detail|title|description|reason|code|hint|field|param|violation/i;
 const MARKUP = /<(script|style)\b[\s\S]*?(?:<\/\1>|$)|<[^<>]*>/gi;
 
-/** A request that failed. `status` and `response` are there if the service answered, and are never sent on. */
+/** A failed request. `status` and `response` are set if the service responded, and are never serialized. */
 export class ServiceError extends ToolError {
   declare readonly status: number | undefined;
   declare readonly response: ServiceResponse | undefined;
@@ -54,7 +54,7 @@ export function describeRequest({ redactor }: Service, base: BaseUrl, { method, 
 export function describeReply({ redactor }: Service, response: ServiceResponse): string {
   const redact = (text: string): string => redactor.text(text);
   const status = `${response.status} ${STATUS_CODES[response.status] ?? ''}`.trim();
-  // Redacted twice: tidying may break a secret up, or join one that markup had split.
+  // Redact both before and after the cleanup, which may split a secret or join one that markup had split.
   const text = redact(explanationIn(response, redact).replace(/\s+/g, ' ').trim());
   if (!text) return `${status}.`;
   return `${status}: ${excerpt(text)}`;
@@ -67,7 +67,7 @@ function excerpt(text: string): string {
 /** In seconds. */
 export function retryAfterOf(response: ServiceResponse): number | undefined {
   const value = headerOf(response, 'retry-after')?.trim() ?? '';
-  // A date is set against the service's own clock, which may differ from ours.
+  // Compare a date with the service's own clock, which may differ from ours.
   const now = Date.parse(headerOf(response, 'date') ?? '') || Date.now();
   const seconds = /^-?[\d.]+$/.test(value) ? Number(value) : (Date.parse(value) - now) / 1000;
   return Number.isFinite(seconds) ? Math.max(0, Math.ceil(seconds)) : undefined;

@@ -16,7 +16,7 @@ export function noRoomForReply(): ServiceError {
   return new ServiceError('UNAVAILABLE', NO_ROOM, { retryAfter: 1 });
 }
 
-/** The reply with its `Content-Encoding` undone. */
+/** Decompresses a response according to its `Content-Encoding`. */
 export async function inflated(response: ServiceResponse, owner: string): Promise<ServiceResponse> {
   const { 'content-encoding': encoding, 'content-length': _, ...headers } = response.headers;
   const codings =
@@ -25,7 +25,7 @@ export async function inflated(response: ServiceResponse, owner: string): Promis
       .match(/\b(?:gzip|deflate|br|zstd|compress)\b/g) ?? [];
   let { body } = response;
   try {
-    if (codings.length > MAX_CODINGS) throw new Error('it is compressed too many times over');
+    if (codings.length > MAX_CODINGS) throw new Error(`it has more than ${MAX_CODINGS} layers of compression`);
     for (const coding of codings.reverse()) body = await undo(decoderFor(coding, body), body, owner);
   } catch (thrown) {
     if (thrown instanceof ServiceError) throw thrown;
@@ -56,5 +56,5 @@ function decoderFor(coding: string, body: Buffer): Transform {
   if (coding === 'br') return createBrotliDecompress();
   // Some servers send `deflate` without the zlib header that belongs to it.
   if (coding === 'deflate') return ((body[0] ?? 0) & 0x0f) === 8 ? createInflate() : createInflateRaw();
-  throw new Error(`${coding} was not asked for`);
+  throw new Error(`${coding} is not supported`);
 }

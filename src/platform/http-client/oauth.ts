@@ -30,14 +30,14 @@ export class ServiceTokens extends TokenCache {
   }
 
   protected async fetch(refused: string | undefined): Promise<AccessToken> {
-    // Even if no other can be had, the refused token is not sent again.
+    // Drop the rejected token now, so that it is not sent again if this renewal fails.
     if (refused) this.token = undefined;
     const askedAt = Date.now();
     const deadline = new Deadline(`${this.service.name} (its token endpoint)`, this.profile.timeoutMs);
     try {
       const response = await this.#ask(this.#secretInBody, deadline);
       if (!isRefusal(response)) return this.#tokenIn(response, askedAt);
-      // The standard has servers take the secret by Basic, but some take it only in the form.
+      // The standard requires servers to accept the secret by Basic, but some accept it only in the form body.
       const other = await this.#ask(!this.#secretInBody, deadline);
       if (other.status !== 200) throw new SignInRefused('UPSTREAM_ERROR', this.#answered(response));
       this.#secretInBody = !this.#secretInBody;

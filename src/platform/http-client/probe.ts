@@ -7,7 +7,7 @@ import type { Service, ServiceRequest } from './types.js';
 const HEAD: ServiceRequest = { method: 'HEAD', path: '' };
 const FAULTS = [401, 502, 503, 504];
 
-/** Rejects if a service is down or refuses its credentials. Many have nothing at their base URL, which is no fault. */
+/** Rejects if a service is down or rejects its credentials. Other errors pass, as many base URLs return 404. */
 export async function probe(client: ServiceClient, request = HEAD): Promise<void> {
   try {
     await client.request(request, new Call({ principal: CATALOGUE }));
@@ -20,7 +20,7 @@ export async function probe(client: ServiceClient, request = HEAD): Promise<void
   }
 }
 
-/** The same, for a service that has no client at hand. */
+/** Like `probe`, but with a temporary client. */
 export async function probeService(service: Service, request?: ServiceRequest): Promise<void> {
   const client = new ServiceClient(service);
   await probe(client, request).finally(() => client.close());

@@ -13,15 +13,15 @@ export const COMMON_HEADERS: HeaderMap = {
   'user-agent': USER_AGENT,
 };
 
-/** These say where a request goes or how it is framed, which is never up to an argument. */
+/** These headers control routing and framing, so a tool's arguments may never set them. */
 export const RESERVED_HEADER =
   /^(?:host|content-length|transfer-encoding|connection|keep-alive|upgrade|expect|te|proxy-.*)$/;
 
-/** What follows from a service's settings, worked out once. */
+/** The base URL, headers and timeout, computed once from a service's settings. */
 export class Profile {
   readonly base: BaseUrl;
   readonly timeoutMs: number;
-  /** Equal for two profiles that sign in alike. */
+  /** Two profiles have the same identity if their URL, headers and credentials are the same. */
   readonly identity: string;
   /** The settings have placeholders for a caller's credentials, which must be filled in before anything is sent. */
   readonly isPersonal: boolean;

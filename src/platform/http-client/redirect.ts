@@ -12,7 +12,7 @@ export function isRedirect(response: ResponseHead): boolean {
   return REDIRECTS.has(response.status) && response.headers.location !== undefined;
 }
 
-/** Where a redirect leads. `refuse` makes the error for one that no client should follow, after `hops` earlier ones. */
+/** Returns a redirect's target. If the redirect is unsafe or `hops` is at the limit, throws the error from `refuse`. */
 export function redirectTarget(
   from: string,
   response: ResponseHead,
@@ -27,12 +27,14 @@ export function redirectTarget(
   return url;
 }
 
-/** Whether a redirect says that the request has run. A write that has only moved must be sent again as a write. */
+/** Whether the redirect means "done, now GET the result". Other redirects repeat the original method. */
 export function continuesAsGet(method: string, { status }: ResponseHead): boolean {
   return (status === 303 && method !== 'HEAD') || (status === 302 && method === 'POST');
 }
 
-/** The request that a service's redirect asks for. `home` is the base URL, until a redirect has left its origin. */
+/**
+ * Builds the request that follows a redirect. `home` is the base URL, or undefined once a redirect has left its origin.
+ */
 export function redirected(
   service: Service,
   home: BaseUrl | undefined,

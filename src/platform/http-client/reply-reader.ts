@@ -7,12 +7,12 @@ export const MAX_REPLY_BYTES = 64 * 1024 * 1024;
 
 export type UnjoinedResponse = ResponseHead & { readonly chunks: Chunks };
 
-/** Sends a request and reads its reply. Once that has ended, it can send another, as a redirect needs. */
+/** Sends a request and reads its response. The reader can then be reused, for example to follow a redirect. */
 export abstract class ReplyReader implements Dispatcher.DispatchHandler {
   /** Set from when the request starts to go out until its reply ends. */
   protected controller: Dispatcher.DispatchController | undefined;
   protected stopReason: Error | undefined;
-  /** Where this is set, it takes the body's chunks as they arrive, and they are not collected. */
+  /** If set, this receives the body's chunks as they arrive, and they are not buffered. */
   protected consume: ((chunk: Buffer) => void) | undefined;
   #status = 0;
   #headers: ServiceResponse['headers'] = {};
@@ -20,7 +20,7 @@ export abstract class ReplyReader implements Dispatcher.DispatchHandler {
   #size = 0;
   #charge: ByteCharge | undefined;
 
-  /** `owner` is charged for the reply while it arrives. */
+  /** The buffered response counts against `owner`'s share of bytes in flight. */
   constructor(protected readonly owner = 'gateway') {}
 
   protected abstract onReply(response: UnjoinedResponse): void;
@@ -28,7 +28,7 @@ export abstract class ReplyReader implements Dispatcher.DispatchHandler {
   protected abstract onNoRoom(): void;
   protected abstract onBroken(error: NodeJS.ErrnoException): void;
 
-  /** `timeout` is how long the server may stay silent. With 0, the caller keeps the deadline. */
+  /** `timeout` is how long the server may stay silent. Pass 0 if you enforce your own deadline. */
   send(dispatcher: Dispatcher, { origin, path, method, headers, body }: WireRequest, timeout = 0): void {
     dispatcher.dispatch({ origin, path, method, headers, body, headersTimeout: timeout, bodyTimeout: timeout }, this);
   }
@@ -71,7 +71,7 @@ export abstract class ReplyReader implements Dispatcher.DispatchHandler {
     if (!this.stopReason) this.onReply({ status: this.#status, headers: this.#headers, chunks });
   }
 
-  /** What has come so far is no longer held. */
+  /** Discards the buffered chunks. */
   protected forget(): void {
     this.#chunks = [];
     this.#size = 0;

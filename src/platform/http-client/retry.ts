@@ -11,11 +11,11 @@ const MAX_TRIES = 3;
 const FIRST_BACKOFF_MS = 100;
 /** With less time left, a retry would only time out and hide the real fault. */
 const TIME_FOR_A_TRY_MS = 250;
-const PASSING_FAULTS = new Set([408, 429, 502, 503, 504]);
-/** With these, the service says that it did nothing. */
-const TURNED_AWAY = new Set([429, 503]);
+const TRANSIENT_STATUSES = new Set([408, 429, 502, 503, 504]);
+/** These statuses mean that the service did not act on the request. */
+const NOT_PROCESSED_STATUSES = new Set([429, 503]);
 
-/** Repeats a request that met a passing fault, where that is safe and there is time. */
+/** Retries a request after a transient failure, if that is safe and there is enough time. */
 export async function sendWithRetries(
   dispatcher: Dispatcher,
   outgoing: WireRequest,
@@ -26,7 +26,7 @@ export async function sendWithRetries(
     let failure: ConnectionError | undefined;
     try {
       response = await sendOnce(dispatcher, outgoing, deadline);
-      if (!PASSING_FAULTS.has(response.status) || !mayRepeat(outgoing, response.status)) return response;
+      if (!TRANSIENT_STATUSES.has(response.status) || !mayRepeat(outgoing, response.status)) return response;
     } catch (thrown) {
       if (!(thrown instanceof ConnectionError) || (thrown.wasSent && !mayRepeat(outgoing))) throw thrown;
       failure = thrown;
@@ -44,10 +44,10 @@ export function onlyReads(method: string): boolean {
   return method === 'GET' || method === 'HEAD' || method === 'OPTIONS' || method === 'QUERY';
 }
 
-/** A PUT or DELETE that did go through would, on a second try, report a conflict or a 404 for its own success. */
+/** A PUT or DELETE is retried only if it had no effect. Repeating a successful one could report a conflict or a 404. */
 function mayRepeat({ method, headers }: WireRequest, status = 0): boolean {
   if (onlyReads(method) || headers['idempotency-key']) return true;
-  return (method === 'PUT' || method === 'DELETE') && TURNED_AWAY.has(status);
+  return (method === 'PUT' || method === 'DELETE') && NOT_PROCESSED_STATUSES.has(status);
 }
 
 /** The connection failed. Unless `wasSent`, the service can't have acted on the request. */

@@ -9,10 +9,10 @@ import { ConnectionError, onlyReads, sendWithRetries } from './retry.js';
 import type { Service, ServiceResponse, WireRequest } from './types.js';
 import { type BaseUrl, joinUrl } from './url.js';
 
-/** The service itself answered the request with 401, so it did nothing. */
+/** The service rejected the original request with 401, so it is safe to retry with new credentials. */
 export class Unauthorized extends ServiceError {}
 
-/** Takes a request whose credentials are known to its last reply: through the breaker, retries and redirects. */
+/** Sends an authenticated request through the circuit breaker, retries and redirects. */
 export class Sender {
   readonly breaker: Breaker;
 
@@ -56,7 +56,7 @@ export class Sender {
     try {
       response = await sendWithRetries(this.pools.own, outgoing, deadline);
     } catch (thrown) {
-      // A request's own short deadline says nothing about the service.
+      // A timeout counts against the service only if the request had the service's full time.
       const hadFullTime = (request.timeoutMs ?? Infinity) >= profile.timeoutMs;
       if (thrown instanceof ConnectionError && !thrown.wasSent) this.breaker.unreachable();
       else if (thrown instanceof ConnectionError || (isTimeout(thrown) && hadFullTime)) this.breaker.failed(requester);
@@ -75,7 +75,7 @@ export class Sender {
     }
 
     if (response.status < 300 || response.status === 304) return response;
-    // A write that led on to a GET has been done, whatever that GET meets.
+    // A write that was redirected to a GET has already happened, so it must not be retried after a 401.
     const didNothing = response.status === 401 && home !== undefined && outgoing.method === method;
     throw refusal(this.service, response, requested(), didNothing ? Unauthorized : ServiceError);
   }

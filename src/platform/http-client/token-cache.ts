@@ -2,9 +2,9 @@ import type { Redactor } from '../../core/redaction/redactor.js';
 
 const RENEW_AHEAD_MS = 60_000;
 const DEFAULT_LIFETIME_S = 3600;
-/** Between two renewals in the background, and for how long `pauseDiscarding` holds. */
+/** The minimum time between background renewals, and the duration of `pauseDiscarding`. */
 const PAUSE_MS = 5000;
-/** Each token that the redactor knows makes it slower to rebuild, so the old ones go. */
+/** Every registered token makes the redactor slower to rebuild, so old tokens are forgotten. */
 const REMEMBERED_TOKENS = 8;
 const REMEMBERED_AFTER_EXPIRY_MS = 600_000;
 
@@ -20,13 +20,13 @@ export function accessToken(value: string, expiresInSeconds: unknown, issuedAt =
   return { value, expiresAt, renewAt: expiresAt - Math.min(RENEW_AHEAD_MS, lifetimeMs / 2) };
 }
 
-/** The current OAuth token. It is renewed once for all who wait, replaced after a 401, and kept out of all output. */
+/** Caches an OAuth token. Concurrent requests share one renewal, and every token is registered for redaction. */
 export abstract class TokenCache {
   protected token: AccessToken | undefined;
   protected renewal: Promise<string> | undefined;
   /** Whether `fetch` is asked every few seconds, because another process may change the token. */
   protected readonly polls: boolean = false;
-  /** Each hidden token's expiry, oldest first. */
+  /** The expiry of each token that is being redacted, oldest first. */
   readonly #hidden: Map<string, number>;
   #refused: string | undefined;
   #renewAt = 0;
@@ -39,23 +39,23 @@ export abstract class TokenCache {
     this.#hidden = predecessor ? predecessor.#hidden : new Map();
   }
 
-  /** The token to use from now on. `refused` is the one that has just met a 401. */
+  /** Fetches a new token. `refused` is the token that was just rejected with 401, if any. */
   protected abstract fetch(refused: string | undefined): Promise<AccessToken>;
 
-  /** A token near its end is still given, while the next is fetched. */
+  /** A token that is about to expire is still returned while its replacement is fetched in the background. */
   get(): string | Promise<string> {
     const { token } = this;
     const now = Date.now();
     if (!token || now >= token.expiresAt || token.value === this.#refused) return this.renew();
     if (now >= this.#renewAt) {
       this.#renewAt = now + PAUSE_MS;
-      // A lasting failure is reported to the first request that finds no valid token.
+      // If renewal keeps failing, the error surfaces once the token has expired.
       this.renew().catch(() => {});
     }
     return token.value;
   }
 
-  /** After a 401. Requests then wait for another token, unless `value` has been replaced already. */
+  /** Call this after a 401. Later requests wait for a new token, unless `value` has already been replaced. */
   discard(value: string | undefined): void {
     if (this.token?.value === value && Date.now() >= this.#keepUntil) this.#refused = value;
   }

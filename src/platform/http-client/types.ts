@@ -4,18 +4,18 @@ import type { Awaitable } from '../../core/definitions.js';
 import type { Redactor } from '../../core/redaction/redactor.js';
 import type { ServiceSettings } from './settings.js';
 
-/** A service as its source knows it. */
+/** What a source must provide to `ServiceClient`. */
 export interface Service {
-  /** The source's name, for messages and for filing its secrets. */
+  /** The source's name, as used in messages. */
   readonly name: string;
   readonly redactor: Redactor;
-  /** Asked for each request. It gives the same object for as long as nothing has changed. */
+  /** Called for each request. It must return the same object until the settings change. */
   settings(): Awaitable<ServiceSettings>;
-  /** Called after a 401. Resolves once `settings` gives a key that was rotated, if one was. Left out, none can be. */
+  /** Called after a 401. Resolves once `settings` reflects any rotated key. Omit it if keys never rotate. */
   refresh?(): Promise<void>;
-  /** The service as one caller reaches it, where the settings have placeholders for their credentials. */
+  /** Returns the service with one caller's credentials filled into the placeholders in its settings. */
   forCaller?(principal: Principal): Service;
-  /** Runs one request once its caller has connected their account, where they need one. */
+  /** Runs a request after its caller has connected their own account, if the service needs that. */
   whenConnected?<T>(call: Call, request: () => Promise<T>): Promise<T>;
 }
 

@@ -3,9 +3,9 @@ import { ToolError } from '../../core/errors.js';
 
 export interface BaseUrl {
   readonly origin: string;
-  /** With no slash at its end. */
+  /** The path, without a trailing slash. */
   readonly path: string;
-  /** Whether the URL was written with that slash. */
+  /** Whether the configured URL had a trailing slash. */
   readonly endsInSlash: boolean;
   /** Sent with every request. */
   readonly query: URLSearchParams;
@@ -14,7 +14,7 @@ export interface BaseUrl {
 
 const NEEDS_ESCAPE = /[^\w\-.~!$&'()*+,;=:@/?%[\]]+|%(?![\da-f]{2})/gi;
 const FULL_URL = /^\s*(?:[a-z][a-z\d+.-]*:)?[/\\]{2}/i;
-/** Java servers drop what follows a semicolon, and others drop white space or stop at a NUL. */
+/** Matches `..` and its disguises. Java servers drop what follows `;`, and others drop whitespace or stop at a NUL. */
 const PARENT_SEGMENT = /(?:^|[/\\])\s*\.\s*\.\s*(?:$|[/\\;?#\0])/;
 /** Each proxy on the way may decode a path once more. */
 const MAX_DECODINGS = 4;
@@ -37,18 +37,18 @@ export function parseBaseUrl(url: URL): BaseUrl {
   };
 }
 
-/** The path and query to ask the base's origin for. Throws where `wanted` would lead out of the base. */
+/** Returns the path and query for a request. Throws if `wanted` would escape the base URL. */
 export function joinUrl(base: BaseUrl, wanted: string): string {
   const relative = (FULL_URL.test(wanted) ? relativeTo(base, wanted) : wanted).replace(NEEDS_ESCAPE, percentEncode);
   const mark = relative.indexOf('?');
   const path = mark === -1 ? relative : relative.slice(0, mark);
-  if (climbs(path)) throw new ToolError('INVALID_INPUT', 'A path can\'t hold a ".." segment, in any spelling.');
+  if (climbs(path)) throw new ToolError('INVALID_INPUT', 'A path can\'t hold a ".." segment, even an encoded one.');
 
   const ownPath = path === '' ? (base.endsInSlash ? '/' : '') : path.startsWith('/') ? path : `/${path}`;
   return withBaseQuery(base, base.path + ownPath, mark === -1 ? '' : relative.slice(mark + 1));
 }
 
-/** The base's keys win, so that no argument can replace a credential. */
+/** The base URL's query parameters take precedence, so that no argument can replace a credential. */
 export function withBaseQuery(base: BaseUrl, path: string, query: string): string {
   const whole = base.queryText ? [withoutBaseQuery(base, query), base.queryText].filter(Boolean).join('&') : query;
   return whole ? `${path}?${whole}` : path;
@@ -61,7 +61,7 @@ function withoutBaseQuery(base: BaseUrl, query: string): string {
     .join('&');
 }
 
-/** A full URL is taken only where it lies within the base, as a link to the next page does. */
+/** Accepts a full URL only if it is under the base URL, such as a link to the next page. */
 function relativeTo(base: BaseUrl, fullUrl: string): string {
   const url = URL.parse(fullUrl);
   const rest = url?.pathname.slice(base.path.length) ?? '';

@@ -1,15 +1,15 @@
-// Keeps each request within `contextTokens`, with no tokenizer: a token is never shorter than a byte.
+// Keeps each prompt within `contextTokens` without a tokenizer, by using the byte length as an upper bound.
 
 import { ToolError } from '../../core/errors.js';
 import { headOf } from '../../core/text.js';
 import type { Conversation, Message } from './conversations.js';
 
-/** What chat templates add, around each message and once. */
+/** The tokens that a chat template adds per message and per prompt. */
 const MESSAGE_OVERHEAD = 40;
 const PROMPT_OVERHEAD = 80;
-/** Prose has about four. Past this, a text is refused without being counted. */
+/** Prose has about four bytes per token. Text that wouldn't fit even at this ratio is rejected without a count. */
 const MOST_BYTES_PER_TOKEN = 6;
-/** Generous, so that a summary of the length asked for is seldom cut. */
+/** This is generous, so that a summary of the requested length is rarely truncated. */
 const BYTES_PER_WORD = 10;
 const SUMMARY_HEADING = 'Summary of the conversation so far:\n';
 const SUMMARIZE =
@@ -22,22 +22,22 @@ export interface Prompt {
 
 export interface Draft {
   readonly conversation: Conversation;
-  /** All that the summary doesn't cover. */
+  /** The messages that the summary doesn't cover. */
   readonly recent: readonly Message[];
   readonly message: Message;
 }
 
 export interface Fitted extends Pick<Conversation, 'summary' | 'summarizedMessages'> {
   readonly prompt: Prompt;
-  /** No fewer than the prompt has. */
+  /** An upper bound on the prompt's tokens. */
   readonly tokens: number;
-  /** In neither the prompt nor the summary. The next turn tries again to summarize them. */
+  /** The number of messages in neither the prompt nor the summary. The next turn tries again to summarize them. */
   readonly omittedMessages: number;
 }
 
 interface Model {
   readonly name: string;
-  /** Empty if the model wrote none. */
+  /** Returns '' if the model wrote no summary. */
   summarize(prompt: Prompt): Promise<string>;
   /** The prompt's tokens, or 0 if the server doesn't say. */
   count(prompt: Prompt): Promise<number>;
@@ -56,7 +56,7 @@ export async function fit(draft: Draft, limit: number, model: Model): Promise<Fi
   const { conversation, recent, message } = draft;
   const { system, summary, summarizedMessages } = conversation;
   const whole = promptOf(system, summary, [...recent, message]);
-  // What this model has counted needs no guess. Only its answer and the message are new.
+  // If this model counted the previous prompt, only its answer and the new message need an estimate.
   const tokens =
     conversation.countedBy === model.name
       ? conversation.contextTokens + boundOf([...recent.slice(-1), message])
@@ -96,7 +96,7 @@ function summaryBytesOf(limit: number): number {
   return Math.floor(limit / 4);
 }
 
-/** Adds messages to a summary, piece by piece. If the model fails at a piece, only the turns before it are covered. */
+/** Merges messages into a summary in pieces. If a piece fails, `covered` counts only the turns before it. */
 async function merge(
   earlier: string,
   messages: readonly Message[],
@@ -125,7 +125,7 @@ async function merge(
   return { summary, covered };
 }
 
-/** How many fewer tokens than bytes a text has. The model counts it, in pieces that surely fit. */
+/** Returns the text's bytes minus its tokens. The model counts the tokens, in pieces that are small enough to fit. */
 async function overestimateOf(text: string, limit: number, model: Model): Promise<number> {
   const request = (content: string): Prompt => promptOf('', '', [{ role: 'user', content }]);
   let overestimate = 0;

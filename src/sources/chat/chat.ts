@@ -38,10 +38,10 @@ export interface ChatHost {
   store(): Store;
 }
 
-/** What the tools do. */
+/** Implements the chat tools. */
 export class Chat {
   readonly #dispatcher = createDispatcher();
-  /** A redirect could take the key to another host. */
+  /** Redirects are not followed, because they could send the key to another host. */
   readonly #fetch = ((url: string, init: object) =>
     fetch(url, { ...init, dispatcher: this.#dispatcher, redirect: 'manual' })) as unknown as Fetch;
   readonly #client = new ModelClient(this.#fetch);
@@ -98,7 +98,7 @@ export class Chat {
     return this.host.store().use((database) => listConversations(database, ownerOf(principal), paging));
   }
 
-  /** Waits its turn, or a running one would bring the conversation back. */
+  /** Queues like a turn. Otherwise a running turn would recreate the conversation. */
   async delete(reference: Reference, context: ToolContext): Promise<{ deleted: true }> {
     const key = keyOf(reference, context);
     const { alive } = new TextProgress(context.progress, this.#redact);
@@ -129,7 +129,7 @@ function keyOf({ conversationId }: Reference, { principal }: ToolContext): Key {
 async function draftOf(database: Database, key: Key, { message, system }: Question): Promise<Draft> {
   const stored = (await findConversation(database, key)) ?? NEW_CONVERSATION;
   return {
-    // The latest count was of a prompt with the old instructions.
+    // A new system prompt invalidates the stored token count.
     conversation:
       system === undefined || system === stored.system ? stored : { ...stored, system, countedBy: undefined },
     recent: await readMessages(database, key, stored.summarizedMessages, stored.totalMessages),

@@ -18,7 +18,7 @@ export interface Conversation {
   readonly totalMessages: number;
   readonly totalTokens: number;
   readonly system: string;
-  /** Stands for the first `summarizedMessages`. */
+  /** A summary of the first `summarizedMessages` messages. */
   readonly summary: string;
   readonly summarizedMessages: number;
   /** The size of the latest prompt. */
@@ -54,7 +54,7 @@ export async function requireConversation(database: Database, key: Key): Promise
   throw new ToolError('CONVERSATION_NOT_FOUND', `You have no conversation with the id ${quote(key.conversation)}.`);
 }
 
-/** From `start` to before `end`. */
+/** `start` is inclusive and `end` is exclusive. */
 export async function readMessages(database: Database, key: Key, start: number, end: number): Promise<StoredMessage[]> {
   const rows = await database
     .selectFrom('conversation_messages')
@@ -129,9 +129,9 @@ export async function deleteConversation(database: Database, key: Key): Promise<
     .execute();
 }
 
-// Bounds what conversations take in the store. None is deleted unless the settings ask for it.
+// Storage limits. Conversations are deleted automatically only if `keep` is set.
 
-/** A backlog goes over several turns, so that none holds the store for long. */
+/** A large backlog is deleted over several turns, so that no turn locks the store for long. */
 const DELETED_AT_ONCE = 1000;
 
 export async function deleteIdle(database: Database, keepMs: number): Promise<void> {
@@ -139,7 +139,7 @@ export async function deleteIdle(database: Database, keepMs: number): Promise<vo
     .selectFrom('conversations')
     .select(['owner', 'conversation'])
     .where('used_at', '<', Date.now() - keepMs)
-    // A turn that is running would store its messages without those before them.
+    // Skip conversations with a running turn, which would otherwise be saved without its history.
     .where(({ refTuple, selectFrom, eb }) =>
       eb(
         refTuple('owner', 'conversation'),
@@ -168,6 +168,6 @@ export async function requireRoom(database: Database, owner: string, maxBytes: n
   if ((await bytesHeldBy(database, owner)) < maxBytes) return;
   throw new ToolError(
     'TOO_LARGE',
-    `Your conversations fill their limit of ${maxBytes} bytes. Find some with chat.list and remove them with chat.delete, or have \`chat.keep\` set or \`chat.maxBytes\` raised (CHAT_KEEP and CHAT_MAX_BYTES for the exported tool).`,
+    `Your conversations have reached the limit of ${maxBytes} bytes. Free space with chat.list and chat.delete, or ask the operator to set \`chat.keep\` or raise \`chat.maxBytes\` (CHAT_KEEP and CHAT_MAX_BYTES for the exported tool).`,
   );
 }

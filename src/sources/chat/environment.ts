@@ -10,7 +10,7 @@ const VARIABLES = {
   keep: 'CHAT_KEEP',
 };
 
-/** The settings of the exported tools. They have no model unless the variables name one, and where it is. */
+/** The settings of the exported tools. A model is configured only if its name and a URL or key are set. */
 export function settingsFromEnvironment(): ChatSettings {
   const read = (key: keyof typeof VARIABLES): string | undefined => process.env[VARIABLES[key]]?.trim() || undefined;
   const model = { baseUrl: read('baseUrl'), apiKey: read('apiKey'), model: read('model') };

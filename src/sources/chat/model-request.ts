@@ -1,4 +1,4 @@
-// What every kind of model server is asked, and what it streams back.
+// The request and the streamed response, in a form that all providers share.
 import type { FinishReason } from 'ai';
 import type { Prompt } from './budget.js';
 import { baseUrlOf, type ModelSettings } from './settings.js';
@@ -17,7 +17,7 @@ export interface ModelRequest extends Prompt {
 export interface Ending {
   readonly finishReason: FinishReason;
   readonly hasReasoned: boolean;
-  /** 0 where the server doesn't say. */
+  /** This is 0 if the server doesn't report it. */
   readonly inputTokens: number;
   readonly outputTokens: number;
 }

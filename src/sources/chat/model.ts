@@ -8,7 +8,7 @@ import { baseUrlOf, type ModelSettings, nameOf, OLLAMA_URL, OPENAI_URL } from '.
 const MAX_ANSWER_LENGTH = 4 * 1024 * 1024;
 
 export interface CompletionRequest extends Omit<ModelRequest, 'model' | 'contextTokens' | 'fetch'> {
-  /** Called for each thing that arrives, with any of the answer that it holds. */
+  /** Called whenever data arrives, with any answer text that it contains. */
   onActivity(text?: string): void;
 }
 
@@ -18,7 +18,7 @@ export interface Completion extends Ending {
 
 type Dialect = Api | 'ollama';
 
-/** Sends requests to models, and remembers what each one's server turned out to need. */
+/** Sends requests to models, and remembers which API dialect each server needs. */
 export class ModelClient {
   readonly #dialects = new Map<string, Dialect>();
 
@@ -52,7 +52,7 @@ export class ModelClient {
     }
   }
 
-  /** A server shows that it needs another dialect before it sends any text. The request is then sent once more. */
+  /** Repeats the request if the server needs another dialect. That always shows before any text arrives. */
   async *#stream(request: ModelRequest): AsyncGenerator<Part> {
     const name = nameOf(request.model);
     const dialect = this.#dialects.get(name) ?? expectedDialect(request.model);
@@ -78,8 +78,8 @@ function expectedDialect(model: ModelSettings): Dialect {
 }
 
 /**
- * OpenAI's reasoning models refuse `max_tokens`, which is the only name that some other servers know.
- * The model's name can't tell them apart, since an Azure deployment or a proxy's alias may be called anything.
+ * OpenAI's reasoning models reject `max_tokens`, but some other servers accept nothing else. We detect this from the
+ * error, because an Azure deployment or a proxy's alias can have any model name.
  */
 function asksForCompletionTokens(thrown: unknown): boolean {
   return (
@@ -89,7 +89,7 @@ function asksForCompletionTokens(thrown: unknown): boolean {
   );
 }
 
-/** Any bytes are a sign of life. Parsers drop the pings and comments that servers send while a model reasons. */
+/** Reports raw bytes as activity, because the parsers drop the pings that servers send while a model reasons. */
 function watched(fetch: Fetch, onBytes: () => void): Fetch {
   return async (url, init) => {
     const response = await fetch(url, init);

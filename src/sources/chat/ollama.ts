@@ -1,4 +1,5 @@
-// Ollama's own API. Its copy of OpenAI's can't set the window, and silently drops the messages that don't fit.
+// Ollama's native API. Its OpenAI-compatible API can't set the context window, and silently drops messages that don't
+// fit.
 import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
 import { APICallError } from 'ai';
@@ -22,7 +23,7 @@ export async function* streamFromOllama(request: ModelRequest): AsyncGenerator<P
       ...(system ? [{ role: 'system', content: system }] : []),
       ...messages.map(({ role, content }) => ({ role, content })),
     ],
-    // Where the model can't have so large a window, these make it say so and not drop text.
+    // Make Ollama fail instead of dropping text when the model's window is too small.
     truncate: false,
     shift: false,
     // The window is the same for every request, since a change reloads the model.
@@ -53,12 +54,12 @@ async function* linesOf(input: Readable): AsyncGenerator<string> {
   try {
     yield* createInterface({ input });
   } finally {
-    // Left open, it would fail with nobody listening when the request is aborted.
+    // If the stream stayed open, aborting the request would raise an unhandled error.
     input.destroy();
   }
 }
 
-/** Whether an event of OpenAI's API came from Ollama, whose own API is within reach. A proxy may offer only OpenAI's. */
+/** Whether an OpenAI-style event came from Ollama and the native API is reachable. A proxy may hide that API. */
 export async function isFromOllama(event: unknown, request: ModelRequest): Promise<boolean> {
   if (!isObject(event) || event.system_fingerprint !== 'fp_ollama') return false;
   const about = await send(request, 'version')

@@ -1,6 +1,9 @@
 import type { ToolContext } from '../../core/context.js';
 
-/** Anything that can't be inside a key, nor inside an escaped or encoded one. Some scripts have no spaces. */
+/**
+ * Matches up to the last character that can't be part of a key. Any non-ASCII character counts, because some languages
+ * are written without spaces.
+ */
 const UP_TO_LAST_BREAK = /^.*[^!-~\ud800-\udbff]/s;
 const ALIVE_EVERY_MS = 1000;
 

@@ -6,7 +6,7 @@ import { azureHeaders } from './settings.js';
 /** OpenAI's API comes in two forms, which differ in their name for the limit on the answer. */
 export type Api = 'anthropic' | 'max_tokens' | 'max_completion_tokens';
 
-/** `isUnwanted` sees the first event as the server sent it. If it says so, the stream ends there and returns true. */
+/** `isUnwanted` receives the first raw event. If it returns true, the stream is aborted and this returns true. */
 export async function* streamFromProvider(
   request: ModelRequest,
   api: Api,
@@ -44,7 +44,7 @@ export async function* streamFromProvider(
   return false;
 }
 
-/** Address and key are always given, or a provider would take them from the environment. */
+/** Always passes the URL and key, because the SDK would otherwise read them from the environment. */
 async function connect({ model: settings, fetch: send }: ModelRequest, api: Api): Promise<LanguageModel> {
   const { apiKey = '', model } = settings;
   const { base: baseURL, query } = addressOf(settings);

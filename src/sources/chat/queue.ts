@@ -1,17 +1,17 @@
-// A conversation's queue is in the store, so that it holds across processes.
+// Runs a conversation's turns one at a time. The queue is in the store, so that it works across processes.
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ToolError } from '../../core/errors.js';
 import type { Database, Store } from '../../platform/store/store.js';
 import type { Key } from './conversations.js';
 
-/** A ticket that is not renewed for this long died with its process. */
+/** If a ticket is not renewed for this long, its process is assumed to have died. */
 const LEASE_MS = 10_000;
 const RENEW_MS = 2000;
 const POLL_MS = 20;
 const MAX_QUEUED = 100;
 
-/** Runs `write` in a transaction, unless the turn has been lost or stopped. */
+/** Runs `write` in a transaction, unless the turn was cancelled or its ticket expired. */
 type Commit = (write: (database: Database) => Promise<void>) => Promise<void>;
 
 interface Waiter {
@@ -20,7 +20,7 @@ interface Waiter {
   alive(): void;
 }
 
-/** Runs `work` once all that came earlier for this conversation is over. */
+/** Runs `work` after all earlier turns of this conversation have finished. */
 export async function inTurn<T>(
   store: Store,
   key: Key,
@@ -29,7 +29,7 @@ export async function inTurn<T>(
 ): Promise<T> {
   const id = randomUUID();
   await store.transact((database) => join(database, key, id));
-  // A renewal that fails shows at the commit.
+  // A failed renewal is ignored here, because the commit checks the ticket again.
   const renewal = setInterval(() => store.transact((database) => renew(database, id)).catch(() => {}), RENEW_MS);
   try {
     for (let before = MAX_QUEUED; ; ) {
@@ -79,7 +79,7 @@ function ticketsOf(database: Database, key: Key): Promise<{ id: string; position
     .execute();
 }
 
-/** An expired ticket stays expired: the next turn may have begun. */
+/** An expired ticket can't be renewed, because the next turn may have started. */
 async function renew(database: Database, id: string): Promise<void> {
   const { numUpdatedRows } = await database
     .updateTable('conversation_tickets')
@@ -93,6 +93,6 @@ async function renew(database: Database, id: string): Promise<void> {
 function lostTurn(): ToolError {
   return new ToolError(
     'UNAVAILABLE',
-    'The gateway stalled, and this turn lost its place. Nothing was kept: try again.',
+    'The gateway stalled, and this turn lost its place in the queue. Nothing was saved, so try again.',
   );
 }

@@ -49,12 +49,12 @@ export function baseUrlOf({ baseUrl, provider }: ModelSettings): string {
   return baseUrl ?? DEFAULT_URLS[provider];
 }
 
-/** Tells one model from another. It is stored with conversations, so it leaves out the query, which may hold a key. */
+/** Identifies a model. This is stored with conversations, so it omits the query string, which may hold a key. */
 export function nameOf({ provider, baseUrl = '', model }: ModelSettings): string {
   return `${provider} ${baseUrl.replace(/\?.*/, '')} ${model}`;
 }
 
-/** Azure's dated APIs take the key in a header of their own. */
+/** Azure's older APIs, which have an `api-version`, expect the key in the `api-key` header. */
 export function azureHeaders({ baseUrl, apiKey }: ModelSettings): Record<string, string> {
   return baseUrl && apiKey && new URL(baseUrl).searchParams.has('api-version') ? { 'api-key': apiKey } : {};
 }

@@ -78,7 +78,7 @@ interface ChatTools {
   delete: UnifiedToolDefinition<Reference, { deleted: true }>;
 }
 
-/** Only the definitions: what runs them is loaded by `chatFor`, at a call. */
+/** Defines the tools. `chatFor` loads the implementation on the first call. */
 export function chatTools(chatFor: (context: ToolContext) => Promise<Chat>): ChatTools {
   const handler =
     <In, Out>(run: (chat: Chat, input: In, context: ToolContext) => Promise<Out>) =>

@@ -8,7 +8,7 @@ import type { TextProgress } from './progress.js';
 import { type ChatSettings, type ModelSettings, nameOf } from './settings.js';
 import type { Answer, Question } from './tools.js';
 
-/** For a request that is sent only to be counted. Some servers refuse less. */
+/** The answer limit for a request that only counts tokens. Some servers reject a lower limit. */
 const SHORTEST_ANSWER = 16;
 /** Some servers leave a model's reasoning at the start of its text. */
 const INLINE_REASONING = /^\s*<think>.*?(?:<\/think>|$)/s;
@@ -43,15 +43,15 @@ export function takeTurn(
     const advice = rest.finishReason === 'length' ? ' Reasoning counts against `maxTokens`, so raise that.' : '';
     throw new ToolError('UPSTREAM_ERROR', `${model.model} stopped (${rest.finishReason}) with no text.${advice}`);
   };
-  const passedOver = ({ message }: Error): void => {
+  const onFailover = ({ message }: Error): void => {
     log.warn(`The next chat model takes over. ${message}`);
     progress.discard();
   };
 
-  return firstToAnswer(models, { signal, redact, passedOver }, async (model) => {
+  return firstToAnswer(models, { signal, redact, onFailover }, async (model) => {
     const name = nameOf(model);
     const summarize = async (prompt: Prompt): Promise<string> => {
-      // Reasoning counts against the limit, so the summary's length is asked for in words.
+      // Reasoning counts against `maxTokens`, so the prompt limits the summary's length instead.
       const completion = await send(model, { ...prompt, maxTokens: model.maxTokens, onActivity: progress.alive });
       const summary = redact(summaryIn(completion));
       if (!summary) log.warn(`${model.model} wrote no summary. If it reasons at length, raise its \`maxTokens\`.`);
@@ -86,14 +86,14 @@ export function takeTurn(
         totalMessages: draft.conversation.totalMessages + 2,
         totalTokens: draft.conversation.totalTokens + tokensUsed,
         contextTokens: inputTokens || tokens,
-        // A count that leaves messages out says nothing of the next prompt.
+        // If messages were omitted, this count can't predict the size of the next prompt.
         countedBy: inputTokens && !omittedMessages ? name : undefined,
       },
     };
   });
 }
 
-/** Empty where reasoning used up the limit, even if a few words followed. They must not replace a whole summary. */
+/** Returns '' if reasoning used up the token limit, so that a fragment never replaces a complete summary. */
 function summaryIn({ text, finishReason, hasReasoned }: Completion): string {
   const summary = text.replace(INLINE_REASONING, '');
   return finishReason === 'length' && (hasReasoned || summary !== text) ? '' : summary.trim();
@@ -105,10 +105,12 @@ interface FailoverOptions {
   readonly signal: AbortSignal;
   redact(text: string): string;
   /** Called when a model fails and another is next. */
-  passedOver(failure: ToolError): void;
+  onFailover(failure: ToolError): void;
 }
 
-/** Tries each model until one answers. A refusal, such as of a key, ends it: that needs a fix, not another bill. */
+/**
+ * Tries each model until one answers. An error such as a wrong key stops at once, so that it gets noticed and fixed.
+ */
 async function firstToAnswer<T>(
   models: readonly ModelSettings[],
   options: FailoverOptions,
@@ -123,7 +125,7 @@ async function firstToAnswer<T>(
       if (thrown instanceof ToolError) throw thrown;
       const failure = describe(model, thrown, options);
       if (failure.code === 'UPSTREAM_ERROR') throw failure;
-      if (failures.push(failure) < models.length) options.passedOver(failure);
+      if (failures.push(failure) < models.length) options.onFailover(failure);
     }
   }
   const waits = failures.flatMap(({ info }) => info.retryAfter ?? []);
@@ -135,7 +137,7 @@ async function firstToAnswer<T>(
 }
 
 function describe({ model }: ModelSettings, thrown: unknown, { redact }: FailoverOptions): ToolError {
-  // Cut only once redacted, or half a key could show.
+  // Redact before truncating, or part of a key could remain.
   const reason = redact(messageOf(thrown)).slice(0, MAX_QUOTED_LENGTH);
   const { statusCode = 0, responseHeaders = {} } = APICallError.isInstance(thrown) ? thrown : {};
   if (statusCode < 300) return new ToolError('UNAVAILABLE', `${model}: ${reason}`);

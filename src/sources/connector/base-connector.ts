@@ -14,13 +14,13 @@ export interface ToolDefinition extends Omit<UnifiedToolDefinition, 'handler' | 
 export abstract class BaseConnector {
   abstract readonly name: string;
   abstract readonly description: string;
-  /** What holds unless the configuration or the secret says otherwise: a usual address, a way to sign in. */
+  /** Settings such as `apiUrl` or `auth`, used unless the configuration or the secret overrides them. */
   declare readonly defaults?: ConnectorConfig;
 
   protected readonly httpClient: ConnectorHttpClient;
   readonly #connection: Connection;
 
-  /** `config` stands in for the configuration file, as in a test. */
+  /** `config` replaces the configuration file, for example in a test. */
   constructor(config?: ConnectorConfig) {
     this.#connection = new Connection(this, config);
     this.httpClient = new ConnectorHttpClient(this.#connection);

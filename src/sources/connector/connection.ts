@@ -63,7 +63,7 @@ export class Connection implements Service {
     return this.connector.name;
   }
 
-  /** Why it can't reach its service, as far as is known. */
+  /** The last known problem with the connector's settings, if any. */
   get problem(): string | undefined {
     const service = this.#resolved?.service;
     return service instanceof ToolError ? service.message : undefined;
@@ -81,7 +81,7 @@ export class Connection implements Service {
 
   get config(): ConnectorConfig {
     const { config, service } = this.#resolved ?? this.#resolve(undefined, undefined);
-    // With its secret missing, a connector must not run on as if its keys were empty.
+    // If the secret is missing, fail instead of letting the connector run with empty settings.
     if (this.secretProblem && service instanceof ToolError && !this.#resolved?.configured && !this.given) throw service;
     const call = this.#resolved?.isPersonal ? currentCall() : undefined;
     return (call && this.#configOf.get(call)) ?? config;
@@ -98,7 +98,7 @@ export class Connection implements Service {
     let account = this.host.accountOf?.(name);
     let credentials = this.host.credentialsOf(name, principal);
     const settings = async (): Promise<ServiceSettings> => {
-      // A connector outlives reloads, which may give it an account or take that away.
+      // A configuration reload may add or remove the account while the connector stays alive.
       if (account !== this.host.accountOf?.(name)) {
         account = this.host.accountOf?.(name);
         credentials = this.host.credentialsOf(name, principal);
@@ -117,7 +117,7 @@ export class Connection implements Service {
     return this.host.accountOf?.(this.name)?.whenConnected(call, request) ?? request();
   }
 
-  /** A connector that never calls a service needs no settings, so a missing secret is not yet a failure. */
+  /** A missing secret is only recorded here, because a connector that sends no requests needs no settings. */
   load(): Awaitable<Resolved> {
     const configured = this.host.settingsOf(this.name);
     const hasKey = (configured?.apiKey ?? this.given?.apiKey) || configured?.oauth;

@@ -1,11 +1,11 @@
-// `this.httpClient` and `this.config` are given no context, yet must know whose call they work for. Only
-// `AsyncLocalStorage` follows a call into private members, arrow functions and helper objects. Before Node 24 it slows
-// every promise in the process while it is on, so it is switched off when no connector is running.
+// `this.httpClient` and `this.config` receive no context, but need to know the current call. Only `AsyncLocalStorage`
+// follows a call into private members, arrow functions and helper objects. Before Node 24 it slows every promise in the
+// process while it is enabled, so we disable it when no connector is running.
 import { AsyncLocalStorage } from 'node:async_hooks';
 import type { Call } from '../../core/call.js';
 import type { Awaitable } from '../../core/definitions.js';
 
-/** Switching has a cost too, so it stays on between calls that follow each other closely. */
+/** Enabling the storage also has a cost, so it stays enabled between calls that are close together. */
 const IDLE_MS = 100;
 
 const storage = new AsyncLocalStorage<Call>();
@@ -25,7 +25,7 @@ export async function runAs<T>(call: Call, work: () => Awaitable<T>): Promise<T>
   }
 }
 
-/** Until `endWork`, calls stay known. A request counts too, since it may outlast the call that made it. */
+/** Keeps the storage enabled until `endWork`. Requests use this too, because they may outlive their call. */
 export function beginWork(): void {
   running++;
 }

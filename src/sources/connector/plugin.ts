@@ -38,8 +38,8 @@ export function connectorEntries(values: unknown[], inventory: Inventory): Entry
 const hubs = new WeakMap<Inventory, ConnectorHub>();
 
 /**
- * Joins a registry's connectors to their settings. A connector may be registered before a gateway opens
- * on that registry, or with none: Vault's environment variables then say where its secret is.
+ * Links a registry's connectors to their settings. A connector may be registered before a gateway opens, or without a
+ * gateway. In that case its secret is read from the Vault that the environment variables name.
  */
 class ConnectorHub implements ConnectorHost {
   readonly connectors = new Map<string, BaseConnector>();
@@ -117,7 +117,7 @@ class ConfiguredConnectors implements Part<Settings> {
   }
 
   accountOf(name: string): OwnAccount | undefined {
-    // A reload of its module replaces a connector, so it is looked up each time.
+    // Look the connector up each time, because reloading its module replaces it.
     const connection = (): Connection => BaseConnector.connectionOf(this.#hub.connectors.get(name) as BaseConnector);
     const kind = this.#hub.connectors.has(name) ? connection().accountKind : undefined;
     if (!kind) return undefined;

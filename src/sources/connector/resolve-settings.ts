@@ -9,7 +9,7 @@ const CREDENTIAL_KEYS = {
   oauth: { clientId: 'client_id', clientSecret: 'client_secret', tokenUrl: 'token_url' },
 } as Partial<Record<string, Record<string, string>>>;
 
-/** The layers as one, the later winning. A secret's keys are in snake case, and the file's `values` are nested. */
+/** Merges layers of settings, and later layers win. It also maps a secret's snake_case keys and flattens `values`. */
 export function mergeConfig(...layers: (Readonly<JsonObject> | undefined)[]): ConnectorConfig {
   const merged: JsonObject = {};
   for (const { values, ...layer } of layers.map((layer) => layer ?? {})) {
@@ -50,7 +50,7 @@ function spellTimeout(timeout: Timeout | undefined): string | undefined {
   return typeof timeout === 'number' ? `${timeout}ms` : timeout;
 }
 
-/** Vault keeps a key of digits as a number when it was written as JSON. */
+/** Vault returns an all-digit key as a number if it was stored as a JSON number. */
 function asText(value: unknown): unknown {
   return typeof value === 'number' || typeof value === 'bigint' ? String(value) : value;
 }

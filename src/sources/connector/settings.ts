@@ -15,7 +15,7 @@ export type ConnectorSettings = z.output<typeof connectorSettings>;
 
 /** A connector's settings, with every other key of its secret. */
 export interface ConnectorConfig extends Omit<z.input<typeof connectorSettings>, 'auth' | 'timeout' | 'values'> {
-  /** What a way to sign in lacks is taken from `username`, `password`, `client_id`, `client_secret` and `token_url`. */
+  /** Missing fields are taken from `username`, `password`, `client_id`, `client_secret` and `token_url`. */
   auth?: Partial<ServiceAuth> & Pick<ServiceAuth, 'type'>;
   timeout?: Timeout;
   [key: string]: unknown;

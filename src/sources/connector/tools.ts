@@ -7,7 +7,7 @@ import { runAs } from './current-call.js';
 
 export type ConnectorClass = new () => BaseConnector;
 
-/** So that registering a connector again, or exporting one that is registered, is harmless. */
+/** These caches make it harmless to register a connector twice, or to both register and export it. */
 const instances = new WeakMap<object, BaseConnector>();
 const definitions = new WeakMap<BaseConnector, UnifiedToolDefinition[]>();
 
@@ -18,7 +18,7 @@ export function instanceOf(connector: BaseConnector | ConnectorClass): BaseConne
   return instance;
 }
 
-/** The connectors among a module's exports. A class counts unless it is abstract, or an instance of it is there. */
+/** Finds the connectors among a module's exports. A class is instantiated unless it already has an instance. */
 export function connectorsAmong(values: readonly unknown[]): BaseConnector[] {
   const made = values.filter((value) => value instanceof BaseConnector).map(instanceOf);
   const classes = values.filter(

@@ -44,7 +44,7 @@ test('a reference may lead on 32 times', () => {
   const follow = (length) =>
     new ApiDocument({ components: { schemas: chain(length, (next) => next) } }, new Map()).dereference(ref(0));
   expect(follow(32)).toEqual({ minimum: 1 });
-  expect(() => follow(33)).toThrow('circle');
+  expect(() => follow(33)).toThrow('circular');
 });
 
 test('a description is cut after 1,000 characters', async () => {

@@ -21,7 +21,7 @@ export interface BodyLayout {
   readonly whole?: JsonObject | undefined;
   /** The schema of a file that may be sent in place of the usual body. */
   readonly file?: JsonObject | undefined;
-  /** The schema that `flat` comes from, if it has several choices. */
+  /** The schema that `flat` comes from, if it is a union. */
   readonly choices?: JsonObject | undefined;
   readonly upload?: Upload | undefined;
 }
@@ -39,7 +39,7 @@ export function layOutBody([main, ...others]: readonly Body[], schemas: Schemas)
     file: bytes && fileSchema(`A file to send as the whole body (${bytes.mediaType}).`),
   };
 
-  // A form can't carry a file, so one that has a binary field is sent as multipart when it gets a file.
+  // A URL-encoded form can't carry a file, so it is sent as multipart when the caller passes a file.
   const form = ['multipart', 'form'].map((kind) => [main, ...others].find((body) => body.kind === kind)).find(Boolean);
   const fields = form === main ? own : form && namedFields(form, schemaOfBody(form, schemas), schemas);
   if (!form || !fields) return layout;
@@ -70,7 +70,7 @@ function namedFields(body: Body, schema: JsonObject, schemas: Schemas): Fields |
   const properties = new Map(fields.properties);
   for (const [name, field] of properties) if (isAlwaysReadOnly(field)) properties.set(name, { readOnly: true });
   if ([...properties.values()].every(isReadOnly)) return undefined;
-  // A field that is demanded is known, even if nothing describes it.
+  // A required field must be accepted even if `properties` doesn't list it.
   for (const name of fields.required.map(stringOf)) if (!properties.has(name)) properties.set(name, {});
   const isWaived = (name: unknown): boolean => branchesOf(properties.get(stringOf(name)), {}).some(isReadOnly);
   return {
@@ -98,24 +98,24 @@ function fileByEncoding(field: JsonObject, { contentType }: JsonObject): JsonObj
 export interface Fields {
   readonly properties: ReadonlyMap<string, unknown>;
   readonly required: readonly unknown[];
-  /** What it takes under other names: a schema, a boolean, or nothing where it doesn't say. */
+  /** The rule for additional properties: a schema, a boolean, or undefined if there is no rule. */
   readonly others: unknown;
-  /** Whether they come from several choices. */
+  /** Whether the fields come from a union. */
   readonly hasChoices?: boolean;
 }
 
 const NO_FIELDS: Fields = { properties: new Map(), required: [], others: undefined };
 
-/** Nothing, if the schema also takes what is not an object. */
+/** Returns undefined if the schema also accepts values that are not objects. */
 function fieldsOf(root: JsonObject, schemas: Schemas): Fields | undefined {
   const known = new Map<unknown, Fields | undefined>();
 
   const visit = (schema: unknown): Fields | undefined => {
-    // A subtype often extends the very schema that lists it as a choice.
+    // Store a placeholder first to stop cycles: a subtype often extends the union that lists it.
     if (!known.has(schema)) known.set(schema, NO_FIELDS).set(schema, collect(objectOf(schema)));
     return known.get(schema);
   };
-  /** A choice of any object at all is a way to allow other fields. */
+  /** A union branch that accepts any object means that additional properties are allowed. */
   const visitChoice = (choice: unknown): Fields | undefined => {
     const fields = visit(choice);
     const isFree = objectOf(choice).type !== undefined && fields?.properties.size === 0 && fields.required.length === 0;
@@ -155,7 +155,7 @@ function merge(parts: readonly (Fields | undefined)[], combinator: 'allOf' | 'an
   };
 }
 
-/** One field's forms as one schema. Past the limit it takes anything, since forms can double at each level. */
+/** Combines a field's schemas. The size can double at each level, so past the limit the field accepts anything. */
 function join(forms: readonly unknown[], combinator: 'allOf' | 'anyOf'): unknown {
   if (forms.length === 1) return forms[0];
   const distinct = new Map(forms.map((form) => [JSON.stringify(form), form]));

@@ -16,7 +16,7 @@ interface Encoded {
 /** Whether a value in a field of a multipart body is a file. */
 export type FileTest = (field: string, value: unknown) => value is FileArgument;
 
-/** A value that doesn't suit the media type, which only an unchecked call can give, is sent as its text. */
+/** A value that doesn't suit the media type is sent as text. That can only happen with validation off. */
 export function encodeBody(body: Body, value: unknown, holdsFile: FileTest): Encoded {
   const { kind, mediaType: contentType, encoding } = body;
   if (kind === 'json' || kind === 'patch') return { contentType, content: stringifyJson(value) };
@@ -38,7 +38,7 @@ function encodeForm(fields: JsonObject, encoding: JsonObject): string {
     .join('&');
 }
 
-/** Not `FormData`, which rewrites line ends in text, and can't give a part a type without making it a file. */
+/** Avoids `FormData`, which rewrites line endings in text and can't set a part's type without making it a file. */
 function encodeMultipart(fields: JsonObject, encoding: JsonObject, holdsFile: FileTest): Encoded {
   const boundary = `toolyard-${randomUUID()}`;
   const quoted = (text: string): string => `"${text.replace(/["\\\r\n]/g, encodeURIComponent)}"`;
@@ -51,7 +51,7 @@ function encodeMultipart(fields: JsonObject, encoding: JsonObject, holdsFile: Fi
 
   const parts = Object.entries(fields).flatMap(([name, value]) => {
     const { contentType, explode } = objectOf(encoding[name]);
-    // A list or a range of types names none to send.
+    // Use the declared type only if it is a single type, not a list or a wildcard.
     const declared = textOf(contentType)?.match(/^[\w.+-]+\/[\w.+-]+$/)?.[0];
     const hasFile = [value].flat().some((item) => holdsFile(name, item));
     const items = (!hasFile && declared?.endsWith('json') ? [value] : [value].flat()).filter(isSet);

@@ -5,7 +5,7 @@ import { formsOf, listOf, objectOf } from './values.js';
 
 /** `args` with the default of each required value that is missing, at any depth. `args` is not changed. */
 export function withDefaults(args: JsonObject, root: JsonObject, alsoRequired: readonly string[] = []): JsonObject {
-  /** The schemas that surely apply to a value, the most specific first. */
+  /** The schemas that definitely apply to a value, most specific first. */
   const partsOf = (schemas: readonly unknown[], value: unknown, found = new Set<JsonObject>()): JsonObject[] => {
     for (const schema of schemas) {
       if (!isObject(schema) || found.has(schema)) continue;
@@ -16,7 +16,7 @@ export function withDefaults(args: JsonObject, root: JsonObject, alsoRequired: r
     return [...found];
   };
 
-  /** The one choice that a value is meant for, if that is clear. */
+  /** The union branch that a value matches, or undefined if that is ambiguous. */
   const chosen = (choices: readonly unknown[], value: unknown): unknown => {
     let fitting = choices.filter((choice) => objectOf(choice).type !== 'null');
     const narrow = (test: (parts: JsonObject[]) => boolean): void => {
@@ -53,7 +53,7 @@ export function withDefaults(args: JsonObject, root: JsonObject, alsoRequired: r
   return fill(args, [root], alsoRequired) as JsonObject;
 }
 
-/** False where a field that tells the choices apart has another value. */
+/** Whether the schema's `const` or `enum` permits the value. This is how a discriminator rules out a branch. */
 function mayBe(schema: JsonObject, value: unknown): boolean {
   const allowed = 'const' in schema ? [schema.const] : schema.enum;
   return !Array.isArray(allowed) || typeof value === 'object' || allowed.includes(value);

@@ -41,7 +41,7 @@ export function findEndpoints(document: ApiDocument, skip: Skip): Endpoint[] {
       endpoints.push({ name, method, path, tags: listOf(operation.tags).map(stringOf), operation, pathItem });
     }
   }
-  // No holder of a repeated id keeps it, or reordering the document would change what that name does.
+  // Rename every operation that shares an id. If the first kept it, reordering the document would change that tool.
   renameRepeated(endpoints, ({ name, method, path, operation }) =>
     textOf(operation.operationId) ? `${name}_${routeName(method, path)}` : name,
   );

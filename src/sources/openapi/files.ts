@@ -1,4 +1,4 @@
-// A file in an argument. It comes as content, never as a path: a caller may not read the gateway's disk.
+// File arguments. They hold content and never a path, because callers must not read the gateway's disk.
 import { ToolError } from '../../core/errors.js';
 import { isObject, type JsonObject } from '../../core/json.js';
 import { shorten } from './keywords.js';
@@ -29,7 +29,7 @@ export function fileSchema(description: unknown): JsonObject {
   };
 }
 
-/** `field` with a file argument wherever it has binary content, or nothing if it has none. */
+/** Replaces binary content in `field` with file arguments. Returns undefined if it has no binary content. */
 export function withFiles(field: unknown, schemas: Schemas): JsonObject | undefined {
   const known = new Map<unknown, JsonObject | undefined>();
   const visit = (schema: unknown, depth: number, told?: unknown): JsonObject | undefined => {
@@ -62,7 +62,7 @@ export function bytesOf({ text, base64 }: FileArgument): Buffer {
   if (text !== undefined || base64 === undefined) {
     throw new ToolError('INVALID_INPUT', "Give a file's content as either `text` or `base64`.");
   }
-  // `Buffer.from` would skip what it can't read, and send a damaged file.
+  // `Buffer.from` silently skips invalid characters, which would upload a corrupt file.
   if (/[^\w\s+/=-]|=[\w+/-]/.test(base64)) throw new ToolError('INVALID_INPUT', "A file's `base64` is not base64.");
   return Buffer.from(base64, 'base64');
 }

@@ -19,13 +19,13 @@ export interface Input {
   readonly wholeFile: string | undefined;
   readonly fields: ReadonlyMap<string, string>;
   readonly upload: Upload | undefined;
-  /** The schema of a body whose fields come from several choices, each with its own defaults. */
+  /** The body's schema, if it is a union. Each branch may have its own defaults. */
   readonly choices: JsonObject | undefined;
-  /** What an optional body must have once it is sent. */
+  /** The fields that become required if an optional body is sent. */
   readonly neededInBody: readonly string[];
 }
 
-/** Of two with one name, the earlier keeps it. */
+/** If two parameters share a name, the one whose location comes first here keeps it. */
 const PRECEDENCE = ['path', 'query', 'header', 'cookie'];
 
 export function layOutInput(
@@ -36,7 +36,7 @@ export function layOutInput(
   const layout = layOutBody(bodies, schemas);
   const { flat, whole, file, upload } = layout;
   const [body] = bodies;
-  // Where the body can be given in several ways, no one of them is demanded.
+  // If the body can be passed in several ways, none of those arguments is required.
   const needsBody = body?.required === true && [flat, whole, file].filter(Boolean).length === 1;
 
   const ownNames = new Set([...declared.map(({ name }) => name), ...(flat?.properties.keys() ?? [])]);
@@ -85,7 +85,7 @@ export function layOutInput(
     type: 'object',
     properties: Object.fromEntries(properties),
     ...(required.length > 0 && { required }),
-    // Not offered, but taken, so that what was read can be sent back.
+    // Accept read-only fields without listing them, so that a caller can send back an object that it fetched.
     ...(readOnly.length > 0 && { patternProperties: { [`^(${readOnly.map(escapeRegExp).join('|')})$`]: {} } }),
     ...(others !== undefined && { additionalProperties: others }),
   });
@@ -102,7 +102,7 @@ export function layOutInput(
   };
 }
 
-/** In a merge patch, `null` removes a field, so it must not be taken for an argument that was left out. */
+/** Makes optional fields nullable. In a merge patch `null` removes a field, so it must not be dropped. */
 function withRemovals(schema: JsonObject): JsonObject {
   return editSchema(schema, (node) => {
     if (!isObject(node.properties)) return node;

@@ -1,5 +1,5 @@
-// What is kept of one schema node. A model's API refuses a whole list of tools for one malformed keyword,
-// so each is read for what it must be, or left out.
+// Sanitizes one schema node. A model's API rejects the whole tool list if a single keyword is malformed, so each
+// keyword is either converted to its proper type or dropped.
 import { checkStructure, isObject, type JsonObject } from '../../core/json.js';
 import { listOf, objectOf, stringOf, textOf } from './values.js';
 
@@ -10,7 +10,7 @@ const NUMBER_FORMAT = /^(u?int\d*|float|double)$/;
 
 type Reader = (value: unknown) => unknown;
 
-/** Parsing may have changed such an integer's digits, so it would mislead. */
+/** Parsing may have rounded such an integer, so it can't be trusted. */
 const isRounded = (value: unknown): boolean => Number.isInteger(value) && !Number.isSafeInteger(value);
 const filled = (list: unknown[]): unknown[] | undefined => (list.length > 0 ? list : undefined);
 
@@ -56,36 +56,37 @@ export function keptKeywords(written: JsonObject): JsonObject {
   if (written['x-kubernetes-preserve-unknown-fields'] === true || written.unevaluatedProperties) {
     node.additionalProperties ??= true;
   }
-  // Conditions are left out, but the fields that they name are still known.
+  // Conditional schemas are dropped, but the fields that they define must still be accepted.
   for (const branch of [written.then, written.else, ...Object.values(objectOf(written.dependentSchemas))]) {
     const known = objectOf(node.properties);
     const added = Object.keys(objectOf(objectOf(branch).properties)).filter((name) => !Object.hasOwn(known, name));
     if (added.length > 0) node.properties = { ...known, ...Object.fromEntries(added.map((name) => [name, {}])) };
   }
-  // OData documents demand this annotation everywhere, but a service needs it only to tell a subtype.
+  // OData documents require this annotation everywhere, but services need it only to identify a subtype.
   if (listOf(node.required).includes(ODATA_TYPE) && !('default' in objectOf(objectOf(node.properties)[ODATA_TYPE]))) {
     node.required = listOf(node.required).filter((name) => name !== ODATA_TYPE);
   }
   if (written.type === 'file') Object.assign(node, { type: 'string', format: 'binary' });
 
-  // Nothing could meet choices that are not of the schema's type, or that are on a list instead of its items.
+  // Repair enums that no value could match: those placed on an array instead of its items, or of the wrong type.
   if (node.type === 'array' && node.enum && !listOf(node.enum).some(Array.isArray)) {
     node.items = { enum: node.enum, ...objectOf(node.items) };
     delete node.enum;
   }
   if (node.enum) node.enum = [...new Set(listOf(node.enum).map((choice) => asType(node.type, choice)))];
   for (const keyword of ['const', 'default']) if (keyword in node) node[keyword] = asType(node.type, node[keyword]);
-  // Branches that overlap are common, and `oneOf` would refuse a value that fits two.
+  // Turn `oneOf` into `anyOf`. Branches often overlap, and `oneOf` would reject a value that matches two.
   if (!node.oneOf) return node;
   const { oneOf, ...rest } = node;
   return rest.anyOf ? { ...rest, allOf: [...listOf(rest.allOf), { anyOf: oneOf }] } : { ...rest, anyOf: oneOf };
 }
 
-export function shorten(text: string, length = MAX_DESCRIPTION_LENGTH): string {
-  return text.length > length ? `${text.slice(0, length).replace(/[\ud800-\udbff]$/, '')}…` : text;
+export function shorten(text: string): string {
+  if (text.length <= MAX_DESCRIPTION_LENGTH) return text;
+  return `${text.slice(0, MAX_DESCRIPTION_LENGTH).replace(/[\ud800-\udbff]$/, '')}…`;
 }
 
-/** Mends a number that lacks its quotes, or has them where it should not. */
+/** Converts a value to the schema's type, for documents that quote a number or forget to quote a string. */
 function asType(type: unknown, value: unknown): unknown {
   const [only, ...others] = [type].flat().filter((name) => name !== 'null');
   if (others.length > 0 || typeof value === 'object') return value;
@@ -95,7 +96,7 @@ function asType(type: unknown, value: unknown): unknown {
 
 function readType(value: unknown): unknown {
   if (!Array.isArray(value)) return typeof value === 'string' && TYPES.has(value) ? value : undefined;
-  // In YAML, a `null` without quotes is no string.
+  // In YAML, an unquoted `null` is not a string, so convert it.
   const types = [...new Set(value.map(stringOf))];
   return types.every((type) => TYPES.has(type)) ? filled(types) : undefined;
 }

@@ -16,7 +16,7 @@ export interface Body {
 
 export const MERGE_PATCH = /^application\/merge-patch\+json/i;
 const JSON_PATCH = /^application\/json-patch\+json/i;
-/** Best first. A media type has the kind of the first pattern that it matches. */
+/** In order of preference. The first matching pattern gives a media type its kind. */
 const KINDS: readonly [Body['kind'], RegExp][] = [
   ['json', /^application\/json\s*(;|$)/i],
   ['json', MERGE_PATCH],
@@ -30,7 +30,7 @@ const KINDS: readonly [Body['kind'], RegExp][] = [
 const BYTES = 'application/octet-stream';
 const PATCH_SCHEMA = { type: 'array', items: { type: 'object' }, description: 'A JSON Patch: a list of operations.' };
 
-/** Best first. After the first, only those that can carry something else: a JSON Patch, or a file. */
+/** Returns the preferred body, followed by any alternatives that can carry other data, such as a patch or a file. */
 export function readBodies(document: ApiDocument, method: string, written: JsonObject): Body[] {
   const rankOf = (type: string): number => KINDS.findIndex(([, pattern]) => pattern.test(type));
   const content = objectOf(written.content);
@@ -46,7 +46,7 @@ export function readBodies(document: ApiDocument, method: string, written: JsonO
   return bodies;
 }
 
-/** What a media type and its schema mean together, beside the `better` ones. */
+/** Decides how to send one media type, given its schema and the `better` bodies that were already chosen. */
 function interpret(body: Body, shape: JsonObject | undefined, method: string, better: readonly Body[]): Body[] {
   const { kind, mediaType, schema } = body;
   const isRange = mediaType.includes('*');
@@ -62,7 +62,7 @@ function interpret(body: Body, shape: JsonObject | undefined, method: string, be
       if (shape?.type === 'array') return [body];
       return [...(better.length > 0 ? [] : [json]), { ...body, schema: PATCH_SCHEMA }];
     case 'multipart':
-      // Every part needs a name. Where the document gives none, as Jira's does, `file` is the usual one.
+      // Every part needs a name. If the document gives none, as in Jira's, use the conventional `file`.
       if (!isBinary && shape?.type !== 'array') return [body];
       return [{ ...body, schema: { properties: { file: filesLike(shape, schema) }, required: ['file'] } }];
     case 'text':
@@ -71,7 +71,7 @@ function interpret(body: Body, shape: JsonObject | undefined, method: string, be
       const saysNothing = Object.keys(shape ?? {}).every((keyword) => keyword === 'description');
       const mayBeFile = isBinary || saysNothing || shape?.type === 'string';
       if (better.length > 0) return isBinary || (saysNothing && !isRange) ? [bytes] : [];
-      // A range such as `*/*` names no type to send, so the schema decides.
+      // A wildcard media type can't be sent as a Content-Type, so the schema decides.
       if (!isRange || !shape || (mayBeFile && !saysNothing)) return [bytes];
       return saysNothing ? [json, bytes] : [json];
     }

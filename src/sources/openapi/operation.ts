@@ -1,4 +1,4 @@
-// What an operation takes, in one form for every version of the specification.
+// Normalizes an operation's parameters and body across versions of the specification.
 import type { JsonObject } from '../../core/json.js';
 import { quote } from '../../core/names.js';
 import { JSON_TYPE } from '../../platform/http-client/body.js';
@@ -20,7 +20,7 @@ export interface Operation {
   readonly method: string;
   readonly path: string;
   readonly parameters: readonly Parameter[];
-  /** The forms that its body may take, best first. */
+  /** The accepted request bodies, in order of preference. */
   readonly bodies: readonly Body[];
   readonly accept: string | undefined;
 }
@@ -42,13 +42,13 @@ export function readOperation(document: ApiDocument, endpoint: Endpoint): Operat
     if (variable.search(GREEDY_MARK) !== -1) greedy.add(name);
     return `{${name}}`;
   });
-  // The last one wins: an operation's over its path's, and either over a variable that nothing declares.
+  // Later declarations win: the operation's parameters override the path item's, which override implied variables.
   const variables = [...path.matchAll(PATH_VARIABLE)].map(([, name]) => name);
   const implied = variables.map((name): JsonObject => ({ name, in: 'path', schema: { type: 'string' } }));
   const declared = [
     ...new Map([...implied, ...written].map((one) => [stringOf([one.in, textOf(one.name)]), one])).values(),
   ];
-  const isSwagger = !('openapi' in document.root);
+  const { isSwagger } = document;
   const inBody = declared.filter((one) => one.in === 'body' || one.in === 'formData');
   const produced = isSwagger ? listOf(operation.produces ?? document.root.produces) : replyTypes(operation);
   const jsonType = produced.map(stringOf).find((type) => JSON_TYPE.test(type) && !type.includes('*'));
@@ -107,7 +107,7 @@ function replyTypes({ responses }: JsonObject): string[] {
   );
 }
 
-/** A Swagger 2.0 parameter is its own schema, and its lists are comma-separated unless it says otherwise. */
+/** In Swagger 2.0, schema keywords sit on the parameter itself, and lists are comma-separated by default. */
 function upgradeParameter(parameter: JsonObject): JsonObject {
   const { required: _required, schema, ...own } = parameter;
   const format = stringOf(parameter.collectionFormat);

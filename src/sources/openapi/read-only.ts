@@ -1,11 +1,15 @@
-// One part of a schema may demand a field that another part marks as read-only.
+// Removes read-only fields across `allOf` and unions, where one branch may require a field that another marks
+// read-only.
 import { isObject, type JsonObject } from '../../core/json.js';
 import { branchesOf, mapSubschemas } from '../../core/schema/json-schema-tree.js';
 import { formsOf, listOf, objectOf } from './values.js';
 
 export const isReadOnly = (schema: unknown): boolean => objectOf(schema).readOnly === true;
 
-/** A bundled schema that neither demands nor lists read-only fields. A closed object keeps them, so it takes them. */
+/**
+ * Stops a bundled schema from requiring or listing read-only fields. An object that restricts additional properties
+ * still lists them, or it would reject them.
+ */
 export function withoutReadOnly(root: JsonObject): JsonObject {
   if (!JSON.stringify(root).includes('"readOnly":true')) return root;
   const waived = findWaived(root);

@@ -4,13 +4,13 @@ import type { ContentBlock } from '../../core/mcp-types.js';
 import { decodeBody, rawBody } from '../../platform/http-client/body.js';
 import type { ServiceResponse } from '../../platform/http-client/types.js';
 
-/** The headers that a next call may need: paging, and where a new thing is. */
+/** Headers that a later call may need: pagination, and the location of a created resource. */
 const USEFUL_HEADER =
   /^(link|location|content-range)$|(^|-)(pages?|paging|pagination|total|cursor|next|continuation|has-?more)(-|$)/;
-/** All that a `HEAD` has to say. */
+/** A `HEAD` response has no body, so these headers are its result. */
 const DESCRIBING_HEADER = /^(content-(type|length)|etag|last-modified)$/;
 
-/** A reply is passed on as it came. It is never held against the document. */
+/** Converts a response to a tool result, without validating it against the document. */
 export function resultOf(response: ServiceResponse, method: string, toolName: string): HandlerResult {
   const data: JsonObject = { status: response.status };
   let headers: JsonObject | undefined;
@@ -32,7 +32,7 @@ export function resultOf(response: ServiceResponse, method: string, toolName: st
 
 function binaryBlock(bytes: Buffer, mimeType: string, toolName: string): ContentBlock {
   const data = bytes.toString('base64');
-  // Models take only these images, and a conversation fails on any other.
+  // Models accept only these image types. Any other would make the whole conversation fail.
   if (/^image\/(png|jpeg|gif|webp)$/.test(mimeType)) return { type: 'image', data, mimeType };
   if (mimeType.startsWith('audio/')) return { type: 'audio', data, mimeType };
   return {

@@ -11,14 +11,14 @@ import { type Operation, PATH_VARIABLE, type Parameter, readSerialization } from
 import { isSet, writeInline, writePairs } from './styles.js';
 import { objectOf } from './values.js';
 
-/** The percent sign of an escape, and `$&+,:=@`, which a path may hold as they are. */
+/** Matches the encodings to undo: the `%` of an existing escape, and `$&+,:=@`, which are legal in a path. */
 const KEPT_AS_GIVEN = /%25(?=[\da-f]{2})|%(?:24|26|2B|2C|3A|3D|40)/gi;
 
 type Field = [name: string, value: unknown];
 
 export type BuildRequest = (args: JsonObject) => ServiceRequest;
 
-/** Does once all that doesn't depend on the arguments. */
+/** Precomputes everything that doesn't depend on the arguments. */
 export function compileRequest({ method, path: template, bodies, accept }: Operation, input: Input): BuildRequest {
   const parameters = [...input.parameters];
   const writePath = compilePath(template, parameters);
@@ -67,7 +67,7 @@ export function compileRequest({ method, path: template, bodies, accept }: Opera
 }
 
 function compilePath(template: string, parameters: readonly [string, Parameter][]): (args: JsonObject) => string {
-  // A fragment only tells apart operations that share a path.
+  // Documents use a fragment to distinguish operations that share a path. It is never sent.
   const pieces = template.replace(/#.*/s, '').split(PATH_VARIABLE);
   const writers = pieces.map((piece, index): ((args: JsonObject) => string) => {
     const variable = index % 2 === 1 && parameters.find(([, one]) => one.in === 'path' && one.name === piece);
@@ -76,7 +76,7 @@ function compilePath(template: string, parameters: readonly [string, Parameter][
     const encode = parameter.keepsSlashes ? segmentsEncoder(parameter, pieces[index - 1] ?? '') : encodeSegment;
     return (args) => {
       const text = isSet(args[argument]) ? writeInline(parameter, args[argument], encode) : '';
-      // Without its segment, the path would be another operation's.
+      // With an empty segment, the request could reach a different operation.
       if (text === '' || text === '.') throw new ToolError('INVALID_INPUT', `${argument}: must not be empty`);
       return text;
     };
@@ -94,7 +94,7 @@ function segmentsEncoder({ keepsEscapes }: Parameter, before: string): (text: st
     const encoded = segment && encodeSegment(segment);
     return keepsEscapes ? encoded.replace(KEPT_AS_GIVEN, decodeURIComponent) : encoded;
   };
-  // An Azure scope starts with a slash, and so does the template that it goes into.
+  // Avoid a double slash: an Azure scope starts with a slash, and the template already has one before it.
   return (text) => (before.endsWith('/') ? text.replace(/^\/+/, '') : text).split('/').map(encode).join('/');
 }
 
@@ -103,7 +103,7 @@ function headerText(argument: string, text: string): string {
   throw new ToolError('INVALID_INPUT', `${argument}: goes in a header, so it must be one line of ASCII`);
 }
 
-/** The media type that suits what was given. `unplaced` has the fields that this body has no room for. */
+/** Picks the body that suits the arguments. `unplaced` lists the fields that this body can't hold. */
 function chooseBody(
   bodies: readonly Body[],
   { wholeBody, wholeFile, upload, fields: declared }: Input,
@@ -116,7 +116,10 @@ function chooseBody(
   const field = [...declared.keys()].find((argument) => args[argument] !== undefined);
   const ways = [whole !== undefined && wholeBody, isSet(file) && wholeFile, field].filter(Boolean);
   if (ways.length > 1)
-    throw new ToolError('INVALID_INPUT', `Give only one of ${ways.join(' and ')}: each makes the body.`);
+    throw new ToolError(
+      'INVALID_INPUT',
+      `Give only one of ${ways.join(' and ')}, because each of them sets the request body.`,
+    );
 
   if (isSet(file)) return { body: ofKind('bytes'), value: file, unplaced: fields };
   const hasFields = main?.kind === 'json' || main?.kind === 'form' || main?.kind === 'multipart';

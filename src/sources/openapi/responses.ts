@@ -1,4 +1,4 @@
-// What a document says that its operations answer. It is read only when asked for, and never enforced.
+// Builds result types from a document's responses. They are computed on demand and never used for validation.
 import { isObject, type JsonObject } from '../../core/json.js';
 import { mapSubschemas, normalizeNode } from '../../core/schema/json-schema-tree.js';
 import { JSON_TYPE } from '../../platform/http-client/body.js';
@@ -16,13 +16,10 @@ interface Target {
 
 export class Responses {
   readonly #targets = new Map<string, Target>();
-  readonly #isSwagger: boolean;
 
-  constructor(private readonly document: ApiDocument) {
-    this.#isSwagger = !('openapi' in document.root);
-  }
+  constructor(private readonly document: ApiDocument) {}
 
-  /** The schema of an operation's `{ status, headers, body }`. Gives nothing where the document doesn't tell. */
+  /** The schema of an operation's `{ status, headers, body }`, or undefined if the document doesn't describe it. */
   schemaOf(responses: unknown): JsonObject | undefined {
     const all = objectOf(responses);
     const successes = Object.keys(all).filter((status) => status.startsWith('2'));
@@ -33,7 +30,7 @@ export class Responses {
     const references = new Set<string>();
     const anyOf = bodies.map((body) => this.#clean(body, references));
     const $defs: JsonObject = {};
-    // The set grows as it is read, until it has all that the body leads to.
+    // The set grows during this loop, until it holds every schema reachable from the body.
     for (const reference of references) {
       const target = this.#target(reference);
       $defs[reference] = target.schema;
@@ -46,10 +43,10 @@ export class Responses {
     };
   }
 
-  /** JSON is what a request asks for, where there is a choice. */
+  /** Prefers the JSON schema, because requests ask for JSON. */
   #bodiesOf(written: unknown): unknown[] {
     const { schema, content } = objectOf(orNothing(() => this.document.dereference(written)));
-    if (this.#isSwagger) return isObject(schema) && schema.type !== 'file' ? [schema] : [];
+    if (this.document.isSwagger) return isObject(schema) && schema.type !== 'file' ? [schema] : [];
     const media = Object.entries(objectOf(content));
     const [, json] = media.find(([type]) => JSON_TYPE.test(type) || type === '*/*') ?? [];
     if (json) return isObject(objectOf(json).schema) ? [objectOf(json).schema] : [];
@@ -77,7 +74,7 @@ export class Responses {
       const required = new Set(listOf(kept.required));
       const sent = Object.entries(kept.properties).filter(([, field]) => objectOf(field).writeOnly !== true);
       kept.properties = Object.fromEntries(
-        sent.map(([name, field]) => [name, this.#isSwagger && !required.has(name) ? withNull(field) : field]),
+        sent.map(([name, field]) => [name, this.document.isSwagger && !required.has(name) ? withNull(field) : field]),
       );
     }
     return normalizeNode(
@@ -86,14 +83,14 @@ export class Responses {
   }
 }
 
-/** Swagger 2.0 has no word for null, which its services send for an object, a list or a time that is not set. */
+/** Swagger 2.0 can't declare a field nullable, yet services send null for an unset object, list or timestamp. */
 function withNull(field: unknown): unknown {
   const { $ref, type, format } = objectOf(field);
   const mayBeNull = $ref || type === 'object' || type === 'array' || format === 'date-time';
   return mayBeNull ? { ...objectOf(field), nullable: true } : field;
 }
 
-/** A broken part of a response costs only its own type. */
+/** Ignores errors, so that a broken part of a response loses only its own type. */
 function orNothing<T>(read: () => T): T | undefined {
   try {
     return read();

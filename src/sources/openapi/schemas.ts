@@ -1,16 +1,16 @@
-// Turns a document's schemas into compact JSON Schema for requests. It may loosen one, but never tightens it:
-// the service has the last word.
+// Converts a document's schemas to compact JSON Schema for requests. The result may be looser than the original, but
+// never stricter, because the service does the final validation.
 import type { JsonObject } from '../../core/json.js';
 import { mapSubschemas, normalizeNode } from '../../core/schema/json-schema-tree.js';
 import type { ApiDocument } from './document.js';
 import { keptKeywords } from './keywords.js';
 import { listOf, objectOf } from './values.js';
 
-/** Of referenced schemas in one tool. The nearest are spelled out, and the rest keep only their type. */
+/** The character budget for one tool's referenced schemas. Those that don't fit keep only their type. */
 export const MAX_REFERENCED_LENGTH = 24_000;
 const MAX_REFERENCE_DEPTH = 8;
 const MAX_SCHEMA_NESTING = 64;
-/** A schema this short is repeated, since a reference to it would save little. */
+/** A schema this short is inlined at each use, since a reference would save little. */
 const SHORT_LENGTH = 120;
 
 interface Target {
@@ -24,7 +24,7 @@ export class Schemas {
 
   constructor(private readonly document: ApiDocument) {}
 
-  /** Its references still point into the document, until `bundle`. A read-only field keeps only that mark. */
+  /** Drops unsupported keywords, and reduces read-only fields to a marker. `bundle` resolves the references later. */
   clean(written: unknown, depth = 0): JsonObject {
     if (depth > MAX_SCHEMA_NESTING) throw new Error(`A schema nests deeper than ${MAX_SCHEMA_NESTING} levels.`);
     const kept = keptKeywords(objectOf(written));
@@ -36,7 +36,7 @@ export class Schemas {
     );
   }
 
-  /** Whether other schemas extend this one, and a value may be any of them, with fields that it doesn't list. */
+  /** Whether this is a base type with a discriminator, so that a value may have the extra fields of a subtype. */
   isBaseType(written: unknown): boolean {
     const schema = this.document.dereference(written);
     const parts = [schema, ...listOf(schema.allOf).map(objectOf)];
@@ -48,7 +48,7 @@ export class Schemas {
     return this.#target(reference).schema;
   }
 
-  /** `root` standing alone. What it uses once is written in place; what is shared or recursive goes in `$defs`. */
+  /** Makes `root` self-contained. Schemas used once are inlined, and shared or recursive schemas go in `$defs`. */
   bundle(root: JsonObject): JsonObject {
     const uses = this.#countUses(root);
     if (uses.size === 0) return root;
@@ -79,7 +79,7 @@ export class Schemas {
     return names.size > 0 ? { ...bundled, $defs } : bundled;
   }
 
-  /** Breadth first, so that the budget goes to what is nearest. A reference that didn't fit counts 0. */
+  /** Counts breadth first, so that the shallowest schemas get the budget. A reference that doesn't fit counts as 0. */
   #countUses(root: JsonObject): Map<string, number> {
     const uses = new Map<string, number>();
     let budget = MAX_REFERENCED_LENGTH;
@@ -122,7 +122,7 @@ export class Schemas {
   }
 }
 
-/** A referenced schema with the keywords that stood beside the reference. */
+/** Merges a referenced schema with the sibling keywords of its `$ref`. */
 function combine(target: JsonObject, own: JsonObject): JsonObject {
   const clashes = Object.keys(own).some(
     (keyword) => keyword in target && !/^(description|default|type)$/.test(keyword),

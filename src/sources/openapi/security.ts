@@ -1,4 +1,4 @@
-// How `apiKey` is sent, where the settings leave that to the document.
+// Chooses how to send `apiKey` from the document's security schemes, when `auth` is not set.
 import type { JsonObject } from '../../core/json.js';
 import { RESERVED_HEADER } from '../../platform/http-client/profile.js';
 import type { ServiceAuth, ServiceSettings } from '../../platform/http-client/settings.js';
@@ -8,13 +8,13 @@ import type { Parameter } from './operation.js';
 import type { OpenApiSettings } from './plugin.js';
 import { listOf, objectOf, stringOf } from './values.js';
 
-/** Best first: a key in a query ends up in logs, and Basic wants more than a key. */
+/** In order of preference. A key in a query string ends up in logs, and Basic needs a user name too. */
 const PREFERENCE = ['bearer', 'authorization', 'header', 'query', 'cookie', 'basic'];
 /** The specification ignores parameters for the first three, and the client sets the last. */
 const IGNORED_HEADER = /^(accept|content-type|authorization|accept-encoding)$/;
 const CREDENTIAL = /^((access|api|auth|oauth|bearer|private)?token|(access|api|auth)key)$/;
 
-/** The best of the schemes that the operations ask for; of all, if they ask for none. */
+/** Picks the preferred scheme among those that the operations require, or among all if they require none. */
 export function chooseScheme(document: ApiDocument, endpoints: readonly Endpoint[]): JsonObject | undefined {
   const { components, securityDefinitions, security } = document.root;
   const defined = document.dereference(document.dereference(components).securitySchemes ?? securityDefinitions);
@@ -52,7 +52,7 @@ export function authOf({ auth, apiKey }: OpenApiSettings, scheme: JsonObject | u
   }
 }
 
-/** Whether the gateway fills this parameter, so that a caller neither sees it nor replaces it. */
+/** Whether the gateway supplies this parameter itself, in which case callers can't see or override it. */
 export function isSupplied(parameter: Parameter, { headers = {}, auth, baseUrl }: ServiceSettings): boolean {
   if (parameter.in === 'path') return false;
   if (parameter.in === 'query') {
@@ -69,8 +69,8 @@ export function isSupplied(parameter: Parameter, { headers = {}, auth, baseUrl }
 }
 
 /**
- * Tests for a name under which a document may ask again for the credential that the gateway sends, as Slack's does.
- * Such an argument stays, as an optional one, since it may also mean another token, such as one to revoke.
+ * Returns a test for parameters that duplicate the gateway's credential, such as Slack's `token`. These become optional
+ * instead of hidden, because they may also mean a different token, such as a token to revoke.
  */
 export function credentialTest({ apiKey, auth, oauth, headers = {} }: ServiceSettings): (name: string) => boolean {
   const plain = (name: string): string => name.toLowerCase().replace(/^x-|[^a-z\d]/g, '');
@@ -80,14 +80,14 @@ export function credentialTest({ apiKey, auth, oauth, headers = {} }: ServiceSet
   return (name) => sent.includes(plain(name)) || (signsIn && CREDENTIAL.test(plain(name)));
 }
 
-/** An OAuth flow's addresses are never used: `apiKey` is taken for a token that was already issued. */
+/** OAuth schemes count as bearer: `apiKey` is treated as an issued token, and the flow's URLs are never used. */
 function kindOf({ type, scheme, name, in: place }: JsonObject): string {
   if (type === 'oauth2' || type === 'openIdConnect') return 'bearer';
   if (type !== 'apiKey') return stringOf(type === 'http' ? scheme : type).toLowerCase();
   return place === 'header' && stringOf(name).toLowerCase() === 'authorization' ? 'authorization' : stringOf(place);
 }
 
-/** Swagger 2.0 has no bearer scheme, so its documents say in words what goes before the key. */
+/** Swagger 2.0 has no bearer scheme, so documents mention the key's prefix in the scheme's description. */
 function describedPrefix(description: string): string {
   return /\bbearer\b/i.test(description) ? 'Bearer' : (/["'`](token)\b/i.exec(description)?.[1] ?? '');
 }

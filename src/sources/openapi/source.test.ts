@@ -34,7 +34,9 @@ describe('a document', () => {
     );
     expect(names()).toEqual(['ping']);
     expect(told.warnings).toEqual(
-      [/\/d is left out.*circle/, /broken \(POST \/c\).*nowhere/].map((pattern) => expect.stringMatching(pattern)),
+      [/\/d is left out.*circular/, /broken \(POST \/c\).*points to nothing/].map((pattern) =>
+        expect.stringMatching(pattern),
+      ),
     );
   });
 });

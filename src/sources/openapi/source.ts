@@ -26,7 +26,7 @@ class OpenApiSource implements Part<OpenApiSettings> {
   problem: string | undefined;
   starting: Promise<void> | undefined;
   #api: Api | undefined;
-  /** The handle that stops a fetch. */
+  /** Stopping this call aborts the download. */
   #fetching: Call | undefined;
   readonly #backoff = new Backoff(TO_TRY_AGAIN);
   #closed = false;
@@ -109,7 +109,7 @@ class OpenApiSource implements Part<OpenApiSettings> {
   }
 }
 
-/** What the tools depend on: everything but the values of credentials. */
+/** The settings that affect the generated tools. Credential values are omitted, so rotating one needs no new import. */
 function shapeOf(settings: OpenApiSettings): unknown {
   const { apiKey, auth, headers = {}, tls: _tls, ...rest } = settings;
   return [

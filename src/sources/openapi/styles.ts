@@ -19,7 +19,7 @@ export interface Serialization {
   readonly asJson?: boolean;
   /** A path variable that stands for several segments. */
   readonly keepsSlashes?: boolean;
-  /** Its value comes percent-encoded already, where it needs to be. */
+  /** The caller has already percent-encoded the value. */
   readonly keepsEscapes?: boolean;
 }
 
@@ -47,7 +47,7 @@ export function writePairs(how: Serialization, given: unknown, encode: Encode): 
   return pairsOf(isObject(value) ? value : { [name]: value }, encode);
 }
 
-/** No style says how to write what is nested, so that is JSON. */
+/** OpenAPI's styles don't define nested values, so those are written as JSON. */
 export function scalarText(value: unknown): string {
   return isContainer(value) ? stringifyJson(value) : String(value);
 }
@@ -79,7 +79,7 @@ function setItems(value: unknown): unknown[] {
   return [value].flat().filter(isSet);
 }
 
-/** Only JSON has a `null`. Anywhere else it is left out. */
+/** Only JSON can represent `null`, so other formats omit it. */
 export function isSet(value: unknown): value is NonNullable<unknown> {
   return value !== undefined && value !== null;
 }

@@ -14,7 +14,7 @@ import { type BuildRequest, compileRequest } from './request.js';
 import { objectOf, textOf } from './values.js';
 
 const READS = { readOnlyHint: true, destructiveHint: false };
-/** A POST may do anything, so clients are left to assume the worst of it. */
+/** POST has no entry because it may do anything. Clients then assume that it is destructive. */
 const HINTS: Record<string, ToolAnnotations> = {
   GET: READS,
   HEAD: READS,
@@ -25,13 +25,13 @@ const HINTS: Record<string, ToolAnnotations> = {
   PATCH: { readOnlyHint: false, destructiveHint: true },
 };
 
-/** A service may ignore an unknown argument and report success, so one is refused. */
+/** Rejects unknown arguments, because a service may ignore them and report success. */
 class InputSchema extends ForeignSchema {
   constructor(private readonly input: Input) {
     super(input.schema, { unknownArguments: 'refuse' });
   }
 
-  /** In a URL or a header, one value and a list of it are written alike. */
+  /** Accepts a single value for a list parameter, since both are serialized the same way in a URL or header. */
   override repair(given: unknown): unknown {
     const args = super.repair(given);
     if (!isObject(args)) return args;

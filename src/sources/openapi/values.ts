@@ -1,4 +1,4 @@
-// Real documents stray from the specification, so a part of the wrong type counts as left out.
+// Real documents often violate the specification, so these helpers treat a value of the wrong type as missing.
 import { isObject, type JsonObject } from '../../core/json.js';
 
 export const objectOf = (value: unknown): JsonObject => (isObject(value) ? value : {});
@@ -14,7 +14,7 @@ export function described(schema: unknown, { description }: JsonObject): JsonObj
   return description ? { ...objectOf(schema), description } : objectOf(schema);
 }
 
-/** What each of these schemas says about one field. */
+/** Collects the schemas that `parts` give for one property. */
 export function formsOf(parts: readonly JsonObject[], name: string): unknown[] {
   return parts.flatMap(({ properties }) =>
     isObject(properties) && Object.hasOwn(properties, name) ? [properties[name]] : [],

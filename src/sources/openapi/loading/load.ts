@@ -23,9 +23,9 @@ const READS_AT_ONCE = 16;
 /** Where a document's files are. */
 interface DocumentFiles {
   readonly home: URL;
-  /** Rejects for an address that the document has no right to. */
+  /** Rejects for a URL that the document is not allowed to reference. */
   read(url: URL): Promise<Uint8Array>;
-  /** Whether a failed read may succeed later, so that the whole import is better tried again. */
+  /** Whether a failed read may succeed later, in which case the whole import should be retried. */
   isTemporary?(failure: unknown): boolean;
 }
 
@@ -33,7 +33,7 @@ function documentTooLarge(): Error {
   return new Error('It is over the limit of 128 MiB, counting the files and YAML aliases in it.');
 }
 
-/** A file that can't be read costs only the operations that need it. */
+/** If a referenced file can't be read, only the operations that need it fail. */
 export async function loadDocument({ home, read, isTemporary }: DocumentFiles): Promise<ApiDocument> {
   const files = new Map<string, unknown>();
   const unread: URL[] = [];
@@ -70,13 +70,13 @@ export async function loadDocument({ home, read, isTemporary }: DocumentFiles): 
 
   const root = checkVersion(take(home, await read(home)));
   while (unread.length > 0) {
-    if (files.size > MAX_FILES) throw new Error('It refers to over the limit of 10,000 files.');
+    if (files.size > MAX_FILES) throw new Error('It refers to more than the limit of 10,000 files.');
     await Promise.all(unread.splice(0, READS_AT_ONCE).map(follow));
   }
   return new ApiDocument(root, files);
 }
 
-/** The objects with a `$ref` that must be rewritten to mean the same from the root. */
+/** Finds the objects whose `$ref` must be rewritten to be relative to the root document. */
 function referrersIn(value: unknown, withLocal: boolean): Set<{ $ref: string }> {
   const found = new Set<{ $ref: string }>();
   const unseen = [value];
@@ -101,7 +101,7 @@ function checkVersion(root: unknown): JsonObject {
   return root;
 }
 
-/** Nothing outside the document's folder is read, by a link either. */
+/** Reads a local document. Files outside its folder are rejected, even through a symbolic link. */
 export function readDocument(file: string, dependsOn: (path: string) => void): Promise<ApiDocument> {
   const home = pathToFileURL(file);
   const folder = dirname(file);
@@ -131,8 +131,8 @@ const FETCH_TIMEOUT_MS = 60_000;
 const NO_SUCH_FILE = [403, 404, 410];
 
 /**
- * Nothing outside the document's origin is fetched, and each file gets its query, which may choose a branch.
- * Credentials are the service's: a document that is kept somewhere else is fetched without them.
+ * Downloads a document, following references only within its origin. Every request repeats the document's query string,
+ * which may select a Git branch. Credentials are sent only if the document is at the service's origin.
  */
 export function fetchDocument(
   name: string,
@@ -155,7 +155,7 @@ export function fetchDocument(
   const { baseUrl = origin, auth, apiKey, tls } = settings;
   if (new URL(baseUrl).origin !== origin) return load(tls?.ca ? { tls: { ca: tls.ca } } : {});
   if (auth || !apiKey) return load(settings);
-  // Only the document can say how the key is sent, and a wrong guess may be refused where none is needed.
+  // Try without the key first. Only the document says how to send it, and a public URL may reject a wrong guess.
   return load({ ...settings, apiKey: undefined }).catch(() => load(settings));
 }
 

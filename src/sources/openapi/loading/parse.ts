@@ -7,11 +7,11 @@ import { jsoncErrorInWords, syntaxProblem } from '../../../platform/config/synta
 
 export interface Parsed {
   readonly value: unknown;
-  /** About the length of its text, were each YAML alias written out. */
+  /** The approximate length of the text with every YAML alias expanded. */
   readonly size: number;
 }
 
-/** Goes by the content, since a URL's name and type often say nothing. */
+/** Detects the format from the content, because a URL's extension and content type are often missing or wrong. */
 export function parseFile(bytes: Uint8Array): Parsed {
   const text = new TextDecoder().decode(bytes);
   if (/^\s*<(?!<)/.test(text)) {
@@ -24,7 +24,7 @@ export function parseFile(bytes: Uint8Array): Parsed {
 
 function parseJsonc(text: string): unknown {
   try {
-    // Not `parseJson`: exact big integers cost several times the parse, and no schema keeps one.
+    // `parseJson` keeps big integers exact, but it is several times slower, and the schemas drop those anyway.
     return JSON.parse(text);
   } catch {
     return parseLeniently(text);
@@ -43,7 +43,7 @@ function parseLeniently(text: string): unknown {
     const cause = jsoncErrorInWords(printParseErrorCode(code));
     throw syntaxError(text, offset, `valid JSON: ${cause}.`);
   };
-  // `parse` alone would go on to collect every error, and recurse without end.
+  // Validate with `visit` first, because `parse` collects every error and has no limit on recursion.
   visit(text, { onObjectBegin: enter, onArrayBegin: enter, onObjectEnd: leave, onArrayEnd: leave, onError }, options);
   return parse(text, [], options);
 }
@@ -55,17 +55,17 @@ function syntaxError(text: string, offset: number, cause: string): Error {
   return new Error(`Line ${line} is not ${message}`);
 }
 
-// YAML is read by js-yaml. The configuration's parser takes five times as long and three times the memory.
-// Version 5 of js-yaml refuses a closing bracket that is level with its key, which people often write.
+// We use js-yaml because the configuration's parser takes five times as long and three times the memory. We avoid its
+// version 5, which rejects a closing bracket at the same indentation as its key, a common style.
 
 const MAX_NESTING = 256;
 const MAX_MERGED_KEYS = 1_000_000;
-/** What a value takes in a file, beside its key and its text. */
+/** The estimated bytes per value, in addition to its key and text. */
 const VALUE_SIZE = 16;
 const TEXT_KEY = /^(operationId|name|tags|required|summary|description)$/;
 const DATA_KEY = /^(enum|const|default)$/;
 
-/** A number such as `1.10` or `007`, whose spelling counts if it was meant as text. */
+/** A number such as `1.10` or `007`. Its original spelling is kept in case the author meant a string. */
 class Spelled extends Number {
   constructor(
     value: number,
@@ -91,7 +91,7 @@ function parseYaml(text: string): Parsed {
   }
 }
 
-/** JSON's types and merge keys. A date stays text, and a tag such as `!Sub` is passed over. */
+/** Supports JSON's types and merge keys. Dates stay strings, and custom tags such as `!Sub` are ignored. */
 function schemaOf(yaml: typeof Yaml): Yaml.Schema {
   const { int, float, merge } = (yaml as unknown as { types: Record<'int' | 'float' | 'merge', Yaml.Type> }).types;
   const numbers = Object.entries({ int, float }).map(([name, type]) => {
@@ -105,13 +105,16 @@ function schemaOf(yaml: typeof Yaml): Yaml.Schema {
   return yaml.CORE_SCHEMA.extend({ implicit: [...numbers, merge], explicit: anyTag });
 }
 
-/** Makes each spelled number what its place wants, and gives the node's size. An alias is visited only once. */
+/**
+ * Converts each `Spelled` to a string or a number, as its position requires, and returns the node's expanded size. Each
+ * aliased node is visited only once.
+ */
 function settle(node: JsonObject, sizes: Map<object, number>, wantsText = false): number {
   let size = sizes.get(node);
   if (size === Infinity) throw new Error('A YAML alias is inside its own anchor. Use a `$ref` there.');
   if (size !== undefined) return size;
   sizes.set(node, Infinity);
-  // Without quotes, `$ref: #/…` is a key and a comment.
+  // YAML reads an unquoted `$ref: #/…` as a null value followed by a comment.
   if (node.$ref === null) node.$ref = '';
   const holdsText = wantsText || [node.type].flat().includes('string');
   size = 0;
@@ -131,7 +134,7 @@ function settle(node: JsonObject, sizes: Map<object, number>, wantsText = false)
 function explain({ reason, mark }: Yaml.YAMLException): Error {
   if (!mark) return new Error(`It is not valid YAML: ${reason}.`);
   const { buffer, position } = mark;
-  // The parser takes a no-break space for text, and stumbles only lines later.
+  // The parser treats a no-break space as text and fails some lines later, so report the line with that space.
   const space = buffer.slice(0, position).search(/^ *([\w-]+:)?\u00a0/m);
   if (space !== -1) return syntaxError(buffer, space, 'valid YAML.');
   const hint = buffer[position] === ':' ? ' Check the indent, and put quotes around text that has ": ".' : '';
