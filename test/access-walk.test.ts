@@ -24,10 +24,10 @@ const EMPTY_CLASS = Buffer.from(
   'hex',
 );
 
-async function start(more = []) {
+async function start(more = [], entry = 'its own port') {
   const folder = makeProject({ 'classes/A.class': EMPTY_CLASS });
   const shown = () => MARK;
-  const { url } = await startGateway(
+  const { url, gateway } = await startGateway(
     [
       echoTool('open'),
       ...more,
@@ -49,8 +49,9 @@ async function start(more = []) {
       },
     },
   );
+  const send = entry === 'gateway.fetch' ? (...args) => gateway.fetch(new Request(...args)) : fetch;
   const ask = async (method, path, body, headers) => {
-    const response = await fetch(url + path, { method, body: body && JSON.stringify(body), headers });
+    const response = await send(url + path, { method, body: body && JSON.stringify(body), headers });
     const isStream = response.headers.get('content-type') === 'text/event-stream';
     if (isStream) await response.body.cancel();
     return { status: response.status, text: isStream ? '' : await response.text() };
@@ -58,8 +59,10 @@ async function start(more = []) {
   return { url, ask };
 }
 
-test('every route', async () => {
-  const { url, ask } = await start();
+const ENTRIES = ['its own port', 'gateway.fetch'];
+
+test.each(ENTRIES)('every route, through %s', async (entry) => {
+  const { url, ask } = await start([], entry);
   const stored = (await rpc(url, 'tools/call', { name: `${MARK}.all` }, RIGHT)).body.result.structuredContent
     .storedResult;
   const waiting = JSON.parse((await ask('POST', `/v1/tools/${MARK}.pay`, {}, RIGHT)).text).error.details;
@@ -143,8 +146,8 @@ test('every route', async () => {
   }
 });
 
-test('a browser session opens the account page, and no route that takes a key', async () => {
-  const { url, ask } = await start();
+test.each(ENTRIES)('through %s, a browser session opens only the account page', async (entry) => {
+  const { url, ask } = await start([], entry);
   const [cookie, foreign] = [await sessionCookie(url, 'right-key'), 'http://127.0.0.1:1'];
   const withCookie = { cookie, origin: url, 'toolyard-session': '1' };
   expect((await ask('GET', '/account', undefined, { cookie })).text).toContain('Your account');

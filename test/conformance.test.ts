@@ -2,6 +2,7 @@
 import { describe, expect, test } from 'vitest';
 import { CLI, makeProject, ROOT, run, serve } from './support/cli.js';
 import { ERAS, expectConformance } from './support/conformance.js';
+import { fetchGateway, startHono } from './support/fetch.js';
 import { startGateway } from './support/gateway.js';
 import { requireProgram } from './support/programs.js';
 import { AWKWARD_SCHEMAS } from './support/schemas.js';
@@ -32,6 +33,20 @@ test.for(ROUTES.flatMap((route) => ERAS.map((era) => ({ ...era, route }))))(
     await expectConformance(conformance, url, era.route === 'directly' ? era : { ...era, tasks: [] });
   },
 );
+
+test('passes the required scenarios of both eras through `gateway.fetch` in Hono', {
+  timeout: 120_000,
+}, async (context) => {
+  const conformance = requireProgram(context, 'conformance');
+  const { app, url } = await startHono();
+  const { gateway } = await fetchGateway([], {
+    tools: ['examples/conformance/modules/*.ts'],
+    publicUrl: `${url}/agents`,
+  });
+  app.mount('/agents', gateway.fetch);
+  // The suite spends most of its time waiting, so the eras run side by side.
+  await Promise.all(ERAS.map((era) => expectConformance(conformance, `${url}/agents/mcp`, era)));
+});
 
 describe("the Inspector's strict check", () => {
   async function inspect(inspector, url) {

@@ -12,6 +12,7 @@ import { shuttingDown } from '../platform/activity.js';
 import { Browser } from '../platform/auth/browser.js';
 import { metadataRoutes } from '../platform/auth/discovery.js';
 import { StoredCalls } from '../platform/calls/stored-calls.js';
+import { FetchAdapter } from '../platform/http/fetch.js';
 import type { Route } from '../platform/http/route.js';
 import { createRouter, type RequestHandler } from '../platform/http/router.js';
 import { type Listening, listen } from '../platform/http/server.js';
@@ -44,6 +45,8 @@ export interface Gateway {
   readonly registry: ToolRegistry;
   /** Every route, as a Node request listener. Express takes it in `app.use()`. */
   readonly handler: RequestHandler;
+  /** Every route, as a Fetch API handler for Hono, Next.js and the like. It needs `auth`, or `auth: none`. */
+  readonly fetch: (request: Request) => Promise<Response>;
   /** `console` is the console's address. With no `auth`, it carries a token that works once. */
   listen(address?: { host?: string; port?: number }): Promise<Listening & { readonly console: string }>;
   /** Who sent these headers. Rejects with a `ToolError` for a bad key, or a foreign `Host` or `Origin`. */
@@ -113,11 +116,13 @@ export async function openGateway(runtime: Runtime, host = runtime.settings.host
     refused,
   });
   forwarder?.serve(handler);
+  const fetchAdapter = new FetchAdapter(handler, () => runtime.settings.publicUrl);
   const listeners: Listening[] = [];
 
   return {
     registry,
     handler,
+    fetch: (request) => fetchAdapter.fetch(request),
     async listen({ host: wantedHost = host, port = runtime.settings.port } = {}) {
       access.expose(wantedHost);
       const listening = await listen(handler, wantedHost, port);
@@ -155,7 +160,11 @@ export async function openGateway(runtime: Runtime, host = runtime.settings.host
       mcp.close();
       await drained;
       await forwarder?.close();
-      await Promise.all([runtime.close(), ...listeners.splice(0).map((listening) => listening.close())]);
+      await Promise.all([
+        runtime.close(),
+        fetchAdapter.close(),
+        ...listeners.splice(0).map((listening) => listening.close()),
+      ]);
     },
   };
 }

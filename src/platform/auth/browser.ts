@@ -1,5 +1,5 @@
-import type { IncomingMessage, ServerResponse } from 'node:http';
 import { ToolError } from '../../core/errors.js';
+import type { RouteRequest, RouteResponse } from '../http/messages.js';
 import { gatewayUrlOf } from '../http/route.js';
 import { digestOf } from './key-ring.js';
 
@@ -12,7 +12,7 @@ export class Browser {
   readonly #url: URL;
 
   constructor(
-    private readonly request: IncomingMessage,
+    private readonly request: RouteRequest,
     publicUrl: string | undefined,
   ) {
     this.base = publicUrl ?? gatewayUrlOf(request);
@@ -32,7 +32,7 @@ export class Browser {
   }
 
   /** With no value, removes the cookie. It is `Lax`, since people arrive by links and by redirects from other sites. */
-  setCookie(response: ServerResponse, name: CookieName, value = '', lifetimeMs = 0): void {
+  setCookie(response: RouteResponse, name: CookieName, value = '', lifetimeMs = 0): void {
     const scope = this.#url.protocol === 'https:' ? 'Path=/; Secure' : `Path=${this.#url.pathname}`;
     const age = Math.ceil(lifetimeMs / 1000);
     response.appendHeader(

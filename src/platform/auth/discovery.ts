@@ -1,6 +1,6 @@
 // How a client learns where to sign in: RFC 9728, as the MCP authorization spec uses it.
-import type { IncomingMessage } from 'node:http';
 import { ToolError } from '../../core/errors.js';
+import type { RouteRequest } from '../http/messages.js';
 import { sendJson } from '../http/respond.js';
 import { gatewayUrlOf, pathOf, type Route } from '../http/route.js';
 import { MissingScope } from './claims.js';
@@ -36,7 +36,7 @@ export function metadataRoutes(endpoints: readonly Route[], current: () => Setti
 /** The `WWW-Authenticate` header for a refusal at `endpoint`, if signing in would help. */
 export function challengeFor(
   settings: Settings,
-  request: IncomingMessage,
+  request: RouteRequest,
   endpoint: string,
   refusal: unknown,
 ): string | undefined {
@@ -57,6 +57,6 @@ function oidcOf({ auth }: Settings): OidcSettings | undefined {
   return typeof auth === 'object' ? auth.oidc : undefined;
 }
 
-function baseOf(request: IncomingMessage, { publicUrl }: Settings): string {
+function baseOf(request: RouteRequest, { publicUrl }: Settings): string {
   return publicUrl ?? gatewayUrlOf(request);
 }

@@ -1,14 +1,14 @@
-import type { ServerResponse } from 'node:http';
 import { isDeepStrictEqual } from 'node:util';
 import type { Principal } from '../../core/access/principal.js';
 import type { Awaitable } from '../../core/definitions.js';
 import { Slots } from '../../core/slots.js';
+import type { RouteResponse } from '../http/messages.js';
 import { whenClosed } from '../http/respond.js';
 
 const CHECK_EVERY_MS = 1000;
 
 interface OpenRequest {
-  readonly response: ServerResponse;
+  readonly response: RouteResponse;
   readonly principal: Principal;
   /** Who the request's credential stands for now. */
   identify(): Awaitable<Principal>;
@@ -25,7 +25,7 @@ export class OpenRequests {
   }
 
   /** Call when the route has returned. A stream may outlive that. */
-  release(slot: number, response: ServerResponse): void {
+  release(slot: number, response: RouteResponse): void {
     if (response.writableEnded) this.#open.release(slot);
     else whenClosed(response, () => this.#open.release(slot));
   }

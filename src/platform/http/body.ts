@@ -1,7 +1,7 @@
-import type { IncomingMessage } from 'node:http';
 import { ToolError } from '../../core/errors.js';
 import { isObject, MAX_MESSAGE_BYTES, messageTooLarge } from '../../core/json.js';
 import { exchangeOf } from './exchange.js';
+import type { RouteRequest } from './messages.js';
 
 const STALL_MS = 10_000;
 /** Parsed, a body this short is small whatever it holds. */
@@ -11,17 +11,24 @@ const CONTAINER_BYTES = 64;
 /** Input with more values than this is refused. */
 const MOST_CONTAINERS = 1_000_000;
 
+export interface BodyLimit {
+  readonly bytes: number;
+  refusal(): ToolError;
+}
+
+const MESSAGE_LIMIT: BodyLimit = { bytes: MAX_MESSAGE_BYTES, refusal: messageTooLarge };
+
 /** The body as it came, or as JSON again where a host application's parser has already taken it. */
-export async function readBody(request: IncomingMessage & { body?: unknown }): Promise<Buffer | string> {
+export async function readBody(request: RouteRequest, limit = MESSAGE_LIMIT): Promise<Buffer | string> {
   if (request.readableEnded) return rewrite(request.body);
   const declared = Number(request.headers['content-length']);
-  if (declared > MAX_MESSAGE_BYTES) throw messageTooLarge();
+  if (declared > limit.bytes) throw limit.refusal();
   const encoding = request.headers['content-encoding'];
   if (encoding && encoding !== 'identity') throw new ToolError('INVALID_INPUT', 'Send the body uncompressed.');
 
   // A small body arrives with its headers and is buffered a moment later. It needs no listeners or timer.
   await undefined;
-  const body: Buffer | null = request.readableLength === declared ? request.read() : await collect(request);
+  const body: Buffer | null = request.readableLength === declared ? request.read() : await collect(request, limit);
   if (body && body.length > UNWEIGHED_BYTES) exchangeOf(request)?.holdBody(weightOf(body));
   return body ?? '';
 }
@@ -45,7 +52,7 @@ function rewrite(body: unknown): Buffer | string {
   }
 }
 
-function collect(request: IncomingMessage): Promise<Buffer> {
+function collect(request: RouteRequest, limit: BodyLimit): Promise<Buffer> {
   return new Promise((resolve, reject) => {
     const left = (): ToolError => new ToolError('CANCELLED', 'The caller left during the upload.');
     // It may have left while its key was checked.
@@ -64,7 +71,7 @@ function collect(request: IncomingMessage): Promise<Buffer> {
       length += chunk.length;
       timer.refresh();
       try {
-        if (length > MAX_MESSAGE_BYTES) throw messageTooLarge();
+        if (length > limit.bytes) throw limit.refusal();
         // Only what has come counts, so declaring a large body takes no room.
         exchangeOf(request)?.holdBody(length);
       } catch (refusal) {

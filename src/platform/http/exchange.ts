@@ -1,10 +1,10 @@
-import type { IncomingMessage, ServerResponse } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ToolError } from '../../core/errors.js';
 import type { Holding } from '../../core/fair-share.js';
 import { type Activity, overloaded, shuttingDown } from '../activity.js';
 import { ByteCharge, SMALL_BYTES } from '../bytes-in-flight.js';
 import { claimConnection, cutOffIfUnread } from './connection.js';
+import type { RouteRequest, RouteResponse } from './messages.js';
 import { pathOf, type Route } from './route.js';
 
 const NO_ROOM_PAUSE_MS = 1000;
@@ -13,7 +13,7 @@ const MEGABYTE = 1024 * 1024;
 const PAUSE_MS_PER_MEGABYTE = 30;
 
 const EXCHANGE = Symbol('exchange');
-type Carrier = IncomingMessage & { [EXCHANGE]?: Exchange };
+type Carrier = RouteRequest & { [EXCHANGE]?: Exchange };
 
 export function exchangeOf(request: Carrier): Exchange | undefined {
   return request[EXCHANGE];
@@ -30,7 +30,7 @@ export class Exchange {
   constructor(
     private readonly activity: Activity,
     private readonly owner: string,
-    private readonly response: ServerResponse,
+    private readonly response: RouteResponse,
     readonly route: Route,
   ) {
     const request: Carrier = response.req;
@@ -109,7 +109,7 @@ export class Exchange {
 }
 
 /** The socket too, since a response that waits behind another has none yet. */
-function cut(response: ServerResponse): void {
+function cut(response: RouteResponse): void {
   response.destroy();
   response.req.socket.destroy();
 }

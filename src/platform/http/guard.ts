@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import type { Socket } from 'node:net';
 import { ToolError } from '../../core/errors.js';
 import { quote, wildcardMatcher } from '../../core/names.js';
+import { type Connection, UNKNOWN_ADDRESS } from './messages.js';
 
 export interface GuardSettings {
   host: string;
@@ -38,8 +38,14 @@ export class HostGuard {
   }
 
   /** A host application chooses its own address, and any program can send `Host: localhost`. */
-  checkPeer({ remoteAddress }: Pick<Socket, 'remoteAddress'>): void {
+  checkPeer({ remoteAddress }: Pick<Connection, 'remoteAddress'>): void {
     if (!this.#loopbackOnly || !remoteAddress || remoteAddress === '127.0.0.1') return;
+    if (remoteAddress === UNKNOWN_ADDRESS) {
+      throw new ToolError(
+        'REFUSED',
+        "`gateway.fetch` can't tell where a request comes from. Set `auth` with a key, or write `auth: none` to let anyone call.",
+      );
+    }
     if (isLoopback(remoteAddress.replace(/^::ffff:/, ''))) return;
     throw new ToolError('REFUSED', 'Only this machine may call. Set `auth` with a key, or write `auth: none`.');
   }

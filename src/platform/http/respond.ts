@@ -1,15 +1,15 @@
-import type { ServerResponse } from 'node:http';
 import type { Writable } from 'node:stream';
 import { byteLengthOf, type Payload } from '../../core/chunks.js';
 import { type ErrorInfo, statusOf, type ToolError } from '../../core/errors.js';
 import { stringifyJson } from '../../core/json.js';
 import { noRoom } from '../bytes-in-flight.js';
 import { exchangeOf } from './exchange.js';
+import type { RouteResponse } from './messages.js';
 
 /** A long text would be measured once for its header and again when written. As bytes it is measured once. */
 const ENCODE_FROM_LENGTH = 32 * 1024;
 
-export function sendJson(response: ServerResponse, status: number, json: Payload): void {
+export function sendJson(response: RouteResponse, status: number, json: Payload): void {
   if (response.headersSent) return void response.end();
   if (typeof json === 'string' && json.length >= ENCODE_FROM_LENGTH)
     return void sendJson(response, status, [Buffer.from(json)]);
@@ -30,13 +30,13 @@ export function writePayload(stream: Writable, payload: Payload, before = '', af
 }
 
 /** The caller may have left already, while a host application's middleware ran. */
-export function whenClosed(response: ServerResponse, listener: () => void): void {
+export function whenClosed(response: RouteResponse, listener: () => void): void {
   if (response.destroyed) listener();
   else response.on('close', listener);
 }
 
 /** Sets the headers that go with an error, and gives its status. */
-export function prepareError(response: ServerResponse, { code, retryAfter }: ErrorInfo): number {
+export function prepareError(response: RouteResponse, { code, retryAfter }: ErrorInfo): number {
   if (!response.headersSent) {
     if (retryAfter !== undefined) response.setHeader('retry-after', Math.ceil(retryAfter));
     if (code === 'UNAUTHENTICATED' && !response.hasHeader('www-authenticate')) {
@@ -47,6 +47,6 @@ export function prepareError(response: ServerResponse, { code, retryAfter }: Err
   return statusOf(code);
 }
 
-export function sendError(response: ServerResponse, { info }: ToolError): void {
+export function sendError(response: RouteResponse, { info }: ToolError): void {
   sendJson(response, prepareError(response, info), stringifyJson({ success: false, error: info }));
 }

@@ -1,12 +1,12 @@
-import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Principal } from '../../core/access/principal.js';
 import type { Awaitable } from '../../core/definitions.js';
 import type { ToolError } from '../../core/errors.js';
+import type { RouteRequest, RouteResponse } from './messages.js';
 
-/** One request, in Node's own terms, so that a route runs in the gateway and in Express alike. */
+/** One request. It looks the same to a route on the gateway's own port, in Express and through `gateway.fetch`. */
 export interface RouteContext {
-  readonly request: IncomingMessage;
-  readonly response: ServerResponse;
+  readonly request: RouteRequest;
+  readonly response: RouteResponse;
   readonly params: Readonly<Record<string, string | undefined>>;
   readonly principal: Principal;
   /** Set on an application's own router, where the gateway's other routes may not be. */
@@ -28,23 +28,23 @@ export interface Route {
   /** A signed link stands in for the caller's key. */
   readonly takesLinks?: boolean;
   /** Who is calling, by a credential that only this route takes. Where it gives nothing, the usual ones count. */
-  identify?(request: IncomingMessage): Promise<Principal> | undefined;
+  identify?(request: RouteRequest): Promise<Principal> | undefined;
   /** Settles when the answer is written. What it throws goes to `fail`. */
   handle(context: RouteContext): Awaitable<void>;
   /** Writes an error in this route's protocol. REST's form is the default. */
-  fail?(response: ServerResponse, error: ToolError): void;
+  fail?(response: RouteResponse, error: ToolError): void;
 }
 
-export function pathOf({ url = '' }: IncomingMessage): string {
+export function pathOf({ url = '' }: RouteRequest): string {
   return url.replace(/\?.*/, '');
 }
 
 /** Where this request's sender reaches the gateway. Its `Host` has passed the guard. Express adds the mount path. */
-export function gatewayUrlOf({ socket, headers, baseUrl = '' }: IncomingMessage & { baseUrl?: string }): string {
-  return `${'encrypted' in socket ? 'https' : 'http'}://${headers.host ?? `127.0.0.1:${socket.localPort}`}${baseUrl}`;
+export function gatewayUrlOf({ socket, headers, baseUrl = '' }: RouteRequest): string {
+  return `${socket.encrypted ? 'https' : 'http'}://${headers.host ?? `127.0.0.1:${socket.localPort}`}${baseUrl}`;
 }
 
-export function queryOf({ url = '' }: IncomingMessage): URLSearchParams {
+export function queryOf({ url = '' }: RouteRequest): URLSearchParams {
   const start = url.indexOf('?');
   return new URLSearchParams(start === -1 ? '' : url.slice(start));
 }

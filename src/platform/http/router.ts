@@ -13,6 +13,7 @@ import type { Links } from '../links/links.js';
 import { closeWithConnection, cutOffIfUnread, refuseAfterUpload, strangerAt } from './connection.js';
 import { Exchange } from './exchange.js';
 import type { HostGuard } from './guard.js';
+import { type RouteRequest, type RouteResponse, UNKNOWN_ADDRESS } from './messages.js';
 import { sendError } from './respond.js';
 import { pathOf, queryOf, type Route } from './route.js';
 
@@ -21,12 +22,15 @@ const findMyWay = requirePackage<typeof import('find-my-way')>('find-my-way');
 /** A Node request listener. Given `next`, as by Express, it passes on what it has no route for. */
 export type RequestHandler = (request: IncomingMessage, response: ServerResponse, next?: () => void) => void;
 
+/** The same listener, for any request and response that routes can work with. */
+export type Router = (request: RouteRequest, response: RouteResponse, next?: () => void) => void;
+
 /** Who is let in. A reload replaces it. */
 export interface AccessRules {
   readonly guard: HostGuard;
   authenticate(headers: IncomingHttpHeaders): Awaitable<Principal>;
   /** The `WWW-Authenticate` header that tells a refused client where to sign in. */
-  challenge(request: IncomingMessage, endpoint: string, refusal: unknown): string | undefined;
+  challenge(request: RouteRequest, endpoint: string, refusal: unknown): string | undefined;
 }
 
 type RoutesByMethod = Partial<Record<string, Route>>;
@@ -59,29 +63,24 @@ export function routeTable(routes: readonly Route[]): RouteTable {
 export function createRouter(
   routes: readonly Route[],
   { rules, links, activity, log, refused, pluginRoutes }: RouterHost,
-): RequestHandler {
+): Router {
   const paths = routeTable(routes);
   const openRequests = new OpenRequests();
 
   /** Who a request's credential stands for. It is asked again for as long as the request is open. */
-  function identifierOf(request: IncomingMessage, route: Route | undefined): () => Awaitable<Principal> {
+  function identifierOf(request: RouteRequest, route: Route | undefined): () => Awaitable<Principal> {
     const signature = route?.takesLinks && queryOf(request).get('signature');
     if (!signature) return () => route?.identify?.(request) ?? rules().authenticate(request.headers);
     const usedAt = Date.now();
     return () => links.holderOf(pathOf(request), signature, usedAt);
   }
 
-  function signIn({ socket }: IncomingMessage, caller: Promise<Principal>): Promise<Principal> {
+  function signIn({ socket }: RouteRequest, caller: Promise<Principal>): Promise<Principal> {
     const place = activity.signIns.take(strangerAt(socket), 1, () => socket.destroy());
     return caller.finally(() => place?.release());
   }
 
-  function turnAway(
-    request: IncomingMessage,
-    response: ServerResponse,
-    route: Route | undefined,
-    error: ToolError,
-  ): void {
+  function turnAway(request: RouteRequest, response: RouteResponse, route: Route | undefined, error: ToolError): void {
     refused?.({
       route: `${request.method} ${route?.path ?? '*'}`,
       code: error.code,
@@ -99,7 +98,7 @@ export function createRouter(
     if (!match && next) return next();
     const route = (match?.store as RoutesByMethod | undefined)?.[method];
 
-    if (!response.socket) closeWithConnection(response);
+    closeWithConnection(response);
     let exchange: Exchange | undefined;
     let isLetIn = false;
     let slot: number | undefined;
@@ -120,8 +119,7 @@ export function createRouter(
         slot = openRequests.add({ response, principal, identify });
       }
       isLetIn = true;
-      if (!match)
-        throw new ToolError('NOT_FOUND', `Nothing is at ${quote(url)}. Try /mcp, /v1/tools or /openapi.json.`);
+      if (!match) throw notFound(request);
       if (!route) throw wrongMethod(response, match.store);
       if (!route.probe) exchange = new Exchange(activity, ownerOf(principal), response, route);
       if (exchange?.mustWait) await exchange.wait();
@@ -144,7 +142,7 @@ export function createRouter(
 }
 
 /** Sets the CORS headers. True if that was the whole answer, as it is for a preflight. */
-function shareAcrossOrigins({ method, headers }: IncomingMessage, response: ServerResponse): boolean {
+function shareAcrossOrigins({ method, headers }: RouteRequest, response: RouteResponse): boolean {
   response.setHeader('access-control-allow-origin', headers.origin ?? '');
   response.setHeader('access-control-expose-headers', 'mcp-session-id, www-authenticate, retry-after');
   response.setHeader('vary', 'origin');
@@ -155,7 +153,12 @@ function shareAcrossOrigins({ method, headers }: IncomingMessage, response: Serv
   return true;
 }
 
-function wrongMethod(response: ServerResponse, byMethod: RoutesByMethod): ToolError {
+function notFound({ url = '/', socket }: RouteRequest): ToolError {
+  const hint = socket.remoteAddress === UNKNOWN_ADDRESS ? ' Under a mount path, set `publicUrl`.' : '';
+  return new ToolError('NOT_FOUND', `Nothing is at ${quote(url)}. Try /mcp, /v1/tools or /openapi.json.${hint}`);
+}
+
+function wrongMethod(response: RouteResponse, byMethod: RoutesByMethod): ToolError {
   const allowed = Object.keys(byMethod)
     .filter((method) => byMethod[method])
     .join(', ');

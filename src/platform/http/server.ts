@@ -1,12 +1,9 @@
 import { once } from 'node:events';
 import { createServer, type RequestListener, type Server } from 'node:http';
 import type { AddressInfo, Socket } from 'node:net';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../core/errors.js';
-import { countConnection } from './connection.js';
+import { countConnection, waitForLastReads } from './connection.js';
 
-/** How long slow readers get to take their last answers at shutdown. */
-const LAST_READ_MS = 5000;
 /** Past Node's 511, one caller's burst of connections would cost others a second for each dropped attempt. */
 const BACKLOG = 8192;
 
@@ -48,7 +45,6 @@ export async function listen(handler: RequestListener, host: string, port: numbe
 /** Call once every request has its answer. */
 async function closeServer(server: Server, sockets: ReadonlySet<Socket>): Promise<void> {
   // `close` takes a connection for idle as soon as its answer is written, and would drop what is not yet sent.
-  const cutOff = performance.now() + LAST_READ_MS;
-  while ([...sockets].some((socket) => socket.writableLength > 0) && performance.now() < cutOff) await sleep(20);
+  await waitForLastReads(() => [...sockets]);
   await new Promise((resolve) => server.close(resolve).closeAllConnections());
 }

@@ -1,7 +1,7 @@
-import type { ServerResponse } from 'node:http';
 import { pipeline } from 'node:stream/promises';
 import type { Awaitable } from '../../core/definitions.js';
 import { cutOffIfUnread } from '../http/connection.js';
+import type { RouteResponse } from '../http/messages.js';
 import type { Route, RouteContext } from '../http/route.js';
 
 /** A document that is better fetched and searched than read into a model's context. */
@@ -35,7 +35,7 @@ export function downloadRoute(path: string, find: (context: RouteContext) => Awa
 }
 
 /** A failure midway breaks the connection, so that a cut file never passes for a whole one. */
-async function send(response: ServerResponse, download: Download): Promise<void> {
+async function send(response: RouteResponse, download: Download): Promise<void> {
   const content = await download.content();
   cutOffIfUnread(response);
   response.writeHead(200, {

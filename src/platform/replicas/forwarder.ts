@@ -5,6 +5,7 @@ import { ownerOf, type Principal } from '../../core/access/principal.js';
 import { ToolError } from '../../core/errors.js';
 import { readBody } from '../http/body.js';
 import { cutOffIfUnread } from '../http/connection.js';
+import type { RouteRequest } from '../http/messages.js';
 import { whenClosed } from '../http/respond.js';
 import type { Route, RouteContext } from '../http/route.js';
 import { Peers, replicaNamedBy } from './peers.js';
@@ -25,9 +26,9 @@ const HOP_BY_HOP_HEADERS = ['connection', 'keep-alive', 'transfer-encoding', 'up
 /** What a protocol knows of where its requests belong. */
 export interface Affinity {
   /** The id of what the request continues. */
-  idIn(request: IncomingMessage, body: Buffer | string): string | undefined;
+  idIn(request: RouteRequest, body: Buffer | string): string | undefined;
   /** Whether the answer is a stream with no end of its own. */
-  isLasting(request: IncomingMessage): boolean;
+  isLasting(request: RouteRequest): boolean;
 }
 
 /** Takes a request to the replica that holds what it needs. That one checks the caller for itself. */
@@ -100,7 +101,7 @@ export class Forwarder {
 }
 
 /** Leaves the body where a host application's parser would, for the route to read. */
-async function peekBody(request: IncomingMessage): Promise<Buffer | string> {
+async function peekBody(request: RouteRequest): Promise<Buffer | string> {
   const body = await readBody(request);
   if (!request.readableEnded) await finished(request.resume()).catch(() => {});
   return Object.assign(request, { body }).body;
@@ -131,6 +132,6 @@ async function relay(
   if (!isLasting) await copied;
 }
 
-function endToEnd({ headers }: IncomingMessage): IncomingMessage['headers'] {
+function endToEnd({ headers }: RouteRequest): RouteRequest['headers'] {
   return Object.fromEntries(Object.entries(headers).filter(([name]) => !HOP_BY_HOP_HEADERS.includes(name)));
 }

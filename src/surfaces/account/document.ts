@@ -1,6 +1,6 @@
 // What every account page has around its content. There is no script, and nothing is loaded.
 import { hash } from 'node:crypto';
-import type { ServerResponse } from 'node:http';
+import type { RouteResponse } from '../../platform/http/messages.js';
 import { type Content, Html, html } from './html.js';
 
 const STYLE = `
@@ -51,7 +51,7 @@ export interface Page {
   readonly main: Content;
 }
 
-export function sendPage(response: ServerResponse, { title, header, main }: Page, status = 200): void {
+export function sendPage(response: RouteResponse, { title, header, main }: Page, status = 200): void {
   response.writeHead(status, {
     'content-type': 'text/html; charset=utf-8',
     'content-security-policy': POLICY,
@@ -68,6 +68,6 @@ export function sendPage(response: ServerResponse, { title, header, main }: Page
   );
 }
 
-export function redirect(response: ServerResponse, location: string): void {
+export function redirect(response: RouteResponse, location: string): void {
   response.writeHead(303, { location, 'cache-control': 'no-store' }).end();
 }

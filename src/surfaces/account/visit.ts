@@ -1,17 +1,20 @@
 // What the account page's routes have in common: who is there, what they sent, and how a failure shows.
-import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Principal } from '../../core/access/principal.js';
 import { statusOf, ToolError } from '../../core/errors.js';
 import type { Refusal } from '../../core/middleware.js';
 import { Browser } from '../../platform/auth/browser.js';
 import type { BrowserSessions } from '../../platform/auth/browser-sessions.js';
 import type { AuthSettings } from '../../platform/auth/settings.js';
-import { readBody } from '../../platform/http/body.js';
+import { type BodyLimit, readBody } from '../../platform/http/body.js';
+import type { RouteRequest, RouteResponse } from '../../platform/http/messages.js';
 import { queryOf, type Route } from '../../platform/http/route.js';
 import { sendPage } from './document.js';
 import { problemPage } from './views.js';
 
-const MAX_FORM_BYTES = 64 * 1024;
+const FORM_LIMIT: BodyLimit = {
+  bytes: 64 * 1024,
+  refusal: () => new ToolError('TOO_LARGE', 'A form can hold at most 64 KiB.'),
+};
 
 export interface Site {
   settings(): { readonly auth?: AuthSettings; readonly publicUrl?: string };
@@ -20,8 +23,8 @@ export interface Site {
 }
 
 export interface Visit {
-  readonly request: IncomingMessage;
-  readonly response: ServerResponse;
+  readonly request: RouteRequest;
+  readonly response: RouteResponse;
   readonly browser: Browser;
   /** The query of a `GET`, or the form of a `POST`. */
   readonly fields: URLSearchParams;
@@ -57,10 +60,8 @@ export function pageRoute(
 
 export type PersonalVisit = Visit & { readonly principal: Principal };
 
-async function readForm(request: IncomingMessage & { body?: unknown }): Promise<URLSearchParams> {
+async function readForm(request: RouteRequest): Promise<URLSearchParams> {
   // A host application's parser may have taken it.
   if (request.readableEnded) return new URLSearchParams(request.body as Record<string, string>);
-  if (!(Number(request.headers['content-length']) <= MAX_FORM_BYTES))
-    throw new ToolError('TOO_LARGE', `A form must state its length, and can hold ${MAX_FORM_BYTES / 1024} KiB.`);
-  return new URLSearchParams(String(await readBody(request)));
+  return new URLSearchParams(String(await readBody(request, FORM_LIMIT)));
 }

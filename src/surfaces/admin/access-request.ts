@@ -1,16 +1,16 @@
 // How the routes for keys, roles and approvals read a request, and refuse a faulty one.
-import type { IncomingMessage } from 'node:http';
 import { z } from 'zod';
 import { ToolError } from '../../core/errors.js';
 import { parseJson } from '../../core/json.js';
 import { AuthInputError } from '../../platform/auth/key-input.js';
 import { readBody } from '../../platform/http/body.js';
+import type { RouteRequest } from '../../platform/http/messages.js';
 import type { Route, RouteContext } from '../../platform/http/route.js';
 
 /** Makes a route of the console's API, which sends what `answer` gives. */
 export type DataRoute = (method: Route['method'], path: string, answer: (context: RouteContext) => unknown) => Route;
 
-export async function readInput<Input>(request: IncomingMessage, schema: z.ZodType<Input>): Promise<Input> {
+export async function readInput<Input>(request: RouteRequest, schema: z.ZodType<Input>): Promise<Input> {
   const input = schema.safeParse(parseJson(await readBody(request)));
   if (!input.success) throw new ToolError('INVALID_INPUT', z.prettifyError(input.error));
   return input.data;

@@ -1,8 +1,8 @@
-import type { IncomingMessage } from 'node:http';
 import { ADMIN } from '../../core/access/policy.js';
 import type { Principal } from '../../core/access/principal.js';
 import { ToolError } from '../../core/errors.js';
 import { digestOf, newSecret } from '../../platform/auth/key-ring.js';
+import type { RouteRequest } from '../../platform/http/messages.js';
 import type { Route } from '../../platform/http/route.js';
 
 /** Lets in admins or, where there is no `auth`, whoever was first to open the link printed at start-up. */
@@ -13,7 +13,7 @@ export class ConsoleAccess {
 
   constructor(
     readonly needsKey: () => boolean,
-    readonly signedIn: (request: IncomingMessage) => Promise<Principal | undefined>,
+    readonly signedIn: (request: RouteRequest) => Promise<Principal | undefined>,
   ) {}
 
   /** Browsers send no fragment, so the token stays out of proxies' logs. */
@@ -31,7 +31,7 @@ export class ConsoleAccess {
     return key;
   }
 
-  async #holderOfSession(request: IncomingMessage): Promise<Principal> {
+  async #holderOfSession(request: RouteRequest): Promise<Principal> {
     const principal = await this.signedIn(request);
     if (!principal) throw new ToolError('UNAUTHENTICATED', 'Sign in first.');
     return principal;

@@ -1,8 +1,8 @@
 import { readFile } from 'node:fs/promises';
-import type { ServerResponse } from 'node:http';
 import { join } from 'node:path';
 import { ToolError } from '../../core/errors.js';
 import { quote } from '../../core/names.js';
+import type { RouteResponse } from '../../platform/http/messages.js';
 import { pathOf, type Route } from '../../platform/http/route.js';
 import { builtPath } from '../../platform/worker.js';
 
@@ -47,7 +47,7 @@ export function pageRoutes(): Route[] {
   ];
 }
 
-async function sendFile(response: ServerResponse, name: string): Promise<void> {
+async function sendFile(response: RouteResponse, name: string): Promise<void> {
   const type = MEDIA_TYPES.get(/^[\w-][\w.-]*\.(\w+)$/.exec(name)?.[1] ?? '');
   const content = type && (await readFile(join(builtPath('index.js'), '../console', name)).catch(() => undefined));
   if (!content) throw new ToolError('NOT_FOUND', `The console has no file ${quote(name)}.`);

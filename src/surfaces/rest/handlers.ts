@@ -1,6 +1,5 @@
 // The REST handlers. The gateway's router and an Express router both bind these.
 
-import type { ServerResponse } from 'node:http';
 import { authorize } from '../../core/access/rule.js';
 import { Call } from '../../core/call.js';
 import type { Catalogue } from '../../core/catalogue/catalogue.js';
@@ -14,6 +13,7 @@ import { type Outcome, RawOutcome } from '../../core/outcome.js';
 import type { Pipeline } from '../../core/pipeline.js';
 import { writeMembers } from '../../core/raw-json.js';
 import { readBody } from '../../platform/http/body.js';
+import type { RouteResponse } from '../../platform/http/messages.js';
 import { prepareError, sendJson, whenClosed } from '../../platform/http/respond.js';
 import { gatewayUrlOf, queryOf, type Route, type RouteContext } from '../../platform/http/route.js';
 
@@ -135,6 +135,6 @@ export function envelopeOf(outcome: Outcome): Payload {
   return `${lead}${json},"metadata":${stringifyJson(result.metadata)}}`;
 }
 
-function sendData(response: ServerResponse, json: string): void {
+function sendData(response: RouteResponse, json: string): void {
   sendJson(response, 200, `{"success":true,"data":${json}}`);
 }

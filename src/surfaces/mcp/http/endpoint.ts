@@ -1,5 +1,5 @@
 // Streamable HTTP: both eras on one endpoint.
-import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
+import type { IncomingHttpHeaders } from 'node:http';
 import { View } from '../../../core/catalogue/view.js';
 import type { Discovery } from '../../../core/context.js';
 import type { ToolError } from '../../../core/errors.js';
@@ -8,6 +8,7 @@ import type { Pipeline } from '../../../core/pipeline.js';
 import { Activity } from '../../../platform/activity.js';
 import type { StoredCalls } from '../../../platform/calls/stored-calls.js';
 import { readBody } from '../../../platform/http/body.js';
+import type { RouteRequest, RouteResponse } from '../../../platform/http/messages.js';
 import { prepareError, sendJson, whenClosed } from '../../../platform/http/respond.js';
 import { queryOf, type Route, type RouteContext } from '../../../platform/http/route.js';
 import { INVALID_REQUEST, LEGACY_VERSIONS, MODERN_VERSION } from '../../../platform/mcp-protocol.js';
@@ -114,7 +115,7 @@ export class McpEndpoint {
     });
   }
 
-  #withSession(context: RouteContext, act: (held: HttpSession, response: ServerResponse) => void): void {
+  #withSession(context: RouteContext, act: (held: HttpSession, response: RouteResponse) => void): void {
     try {
       const held = this.#sessionOf(context);
       if (held) return act.call(this, held, context.response);
@@ -127,14 +128,14 @@ export class McpEndpoint {
     }
   }
 
-  #openStream(held: HttpSession, response: ServerResponse): void {
+  #openStream(held: HttpSession, response: RouteResponse): void {
     const stream = this.#replies.create(response, true);
     whenClosed(response, this.#sessions.keep(held));
     held.session.attach(stream);
     stream.open();
   }
 
-  #endSession(held: HttpSession, response: ServerResponse): void {
+  #endSession(held: HttpSession, response: RouteResponse): void {
     this.#sessions.end(held);
     response.writeHead(200, { 'content-length': 0 }).end();
   }
@@ -158,7 +159,7 @@ export class McpEndpoint {
   }
 }
 
-function discoveryOf(request: IncomingMessage): Discovery | undefined {
+function discoveryOf(request: RouteRequest): Discovery | undefined {
   const wanted = request.url?.includes('?') ? queryOf(request).get('discovery') : null;
   if (wanted === null || wanted === 'list' || wanted === 'search') return wanted ?? undefined;
   throw new RpcError(INVALID_REQUEST, '`discovery` is `list` or `search`.', { httpStatus: 400 });
@@ -170,11 +171,11 @@ function checkLegacyVersion({ 'mcp-protocol-version': version }: IncomingHttpHea
   throw new RpcError(INVALID_REQUEST, message, { httpStatus: 400, id });
 }
 
-function refuse(response: ServerResponse, thrown: unknown): void {
+function refuse(response: RouteResponse, thrown: unknown): void {
   if (!(thrown instanceof RpcError)) throw thrown;
   sendJson(response, thrown.extra.httpStatus ?? 400, encodeError(undefined, thrown));
 }
 
-function fail(response: ServerResponse, error: ToolError): void {
+function fail(response: RouteResponse, error: ToolError): void {
   sendJson(response, prepareError(response, error.info), encodeError(undefined, toRpcError(error)));
 }

@@ -1,7 +1,8 @@
-import type { IncomingHttpHeaders, ServerResponse } from 'node:http';
+import type { IncomingHttpHeaders } from 'node:http';
 import { byteLengthOf, type Payload } from '../../../core/chunks.js';
 import { Slots } from '../../../core/slots.js';
 import { exchangeOf } from '../../../platform/http/exchange.js';
+import type { RouteResponse } from '../../../platform/http/messages.js';
 import { sendJson, whenClosed, writePayload } from '../../../platform/http/respond.js';
 import { gatewayUrlOf } from '../../../platform/http/route.js';
 import { CONGESTED_BYTES, type Reply } from '../reply.js';
@@ -19,7 +20,7 @@ export class HttpReply implements Reply {
   #wasQuiet = false;
 
   constructor(
-    private readonly response: ServerResponse,
+    private readonly response: RouteResponse,
     readonly streams: boolean,
   ) {}
 
@@ -95,7 +96,7 @@ export class OpenReplies {
     for (const reply of this.#replies.values()) reply.beat();
   }, HEARTBEAT_MS).unref();
 
-  create(response: ServerResponse, streams: boolean): HttpReply {
+  create(response: RouteResponse, streams: boolean): HttpReply {
     const reply = new HttpReply(response, streams);
     const slot = this.#replies.add(reply);
     whenClosed(response, () => {
