@@ -4,7 +4,7 @@ import { HostGuard, isLoopback } from '../platform/http/guard.js';
 import type { AccessRules } from '../platform/http/router.js';
 import type { Settings } from './settings.js';
 
-/** Keeps the checks of host and caller in step with the settings, and refuses those that would let in too many. */
+/** Keeps the host and caller checks in step with the settings, and rejects settings that would expose the gateway. */
 export class AccessControl {
   rules: AccessRules;
   /** Set once the gateway takes calls from the network. A reload may not leave that address unguarded. */
@@ -28,7 +28,7 @@ export class AccessControl {
   vet(next: Settings): void {
     if (!this.exposedAt) return;
     refuseOpenExposure(next, this.exposedAt);
-    // A file that is caught half saved has no `auth`, and must not let everyone in.
+    // A half-saved configuration file may lack `auth`, and must not open the gateway to everyone.
     if (typeof this.settings.auth === 'object' && next.auth === undefined) {
       throw new Error('`auth` is gone. To let anyone call, write `auth: none`, or restart.');
     }

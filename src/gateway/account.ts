@@ -27,6 +27,6 @@ function isOffered(catalogue: Catalogue, source: string, principal: Principal): 
   const own = catalogue.alone(source);
   const items = LISTS.flatMap((list): Guarded[] => [...own[list].values()]);
   if (items.length > 0) return items.some((item) => mayUse(principal, item));
-  // A server may list nothing until someone connects. Then only the roles can tell whom it is for.
+  // A server may list nothing until someone connects. In that case, only the roles show who may use it.
   return mayUse(principal, { grant: catalogue.policy?.grantForUnlisted(source) });
 }

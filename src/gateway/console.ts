@@ -70,7 +70,7 @@ export function consoleRoutes(
     ...roleRoutes(dataRoute, inventory, () => runtime.settings.auth),
     ...approvalRoutes(dataRoute, () => inventory.features.find((feature) => feature.approvals)?.approvals),
     ...toolRoutes(pipeline, API).filter(({ method, path }) => method === 'GET' && path.endsWith('/:name')),
-    // No other replica knows the key that this one's link was traded for.
+    // Without `auth`, only this replica knows the console's session key, so these requests are not forwarded.
     { ...run, handle: (context) => (access.needsKey() ? forwardedRun : run).handle(context) },
     { ...read, handle: (context) => (access.needsKey() ? forwardedRead : read).handle(context) },
     forward(questions.answerRoute(), answerAffinity),
@@ -124,7 +124,8 @@ function statesOf(runtime: Runtime): SourceState[] {
         status: problem ? 'down' : starting ? 'starting' : 'up',
         lastError: problem && redactor.forLog(problem),
         lastOutput: problem && runtime.logOf(name).lastOutput,
-        // A source with an entry of its own reads or connects to something as it opens.
+        // Only a source with its own configuration entry reads or connects to something on opening, so only it can
+        // restart.
         canRestart: plugin !== undefined && !plugin.name,
       };
     }),

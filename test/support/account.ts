@@ -8,7 +8,7 @@ import { listenOnLoopback } from './service-client.js';
 export async function sessionCookie(url, key) {
   const { headers } = await fetch(`${url}/account/sign-in`, {
     method: 'POST',
-    headers: { origin: url },
+    headers: { origin: new URL(url).origin },
     body: new URLSearchParams({ key }),
     redirect: 'manual',
   });

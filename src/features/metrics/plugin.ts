@@ -26,7 +26,7 @@ function openMetrics(host: Host): Feature {
     ];
   };
 
-  /** Figures that span tools could tell of ones that the caller may not use, so they need `admin` or `metrics`. */
+  /** Totals across tools could reveal tools that the caller may not use, so they need `admin` or `metrics`. */
   const textFor = (principal: Principal): string => {
     const auth = host.auth();
     const hasRoles = typeof auth === 'object';

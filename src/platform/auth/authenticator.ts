@@ -16,11 +16,11 @@ import { Tokens } from './tokens.js';
 const STORE_TIMES = { gapMs: 250, refreshAfterMs: 1000, trustForMs: 3000 };
 const MAX_KNOWN_CHARACTERS = 1024 * 1024;
 
-/** Says who is calling. It outlives reloads, so that a credential keeps its principal. */
+/** Identifies callers. It outlives reloads, so that a credential keeps the same principal object. */
 export class Authenticator {
   /** Undefined while no sign-in is required. */
   #configured: KeyRing | undefined;
-  /** Saves hashing a key on each call. Whether it still works is looked up each time. */
+  /** Avoids hashing a key on each call. The key's validity is still checked each time. */
   readonly #digestsByHeader = new LRUCache<string, string>({
     maxSize: MAX_KNOWN_CHARACTERS,
     sizeCalculation: (_digest, header) => header.length,
@@ -52,7 +52,7 @@ export class Authenticator {
     this.#tokens?.prepare();
   }
 
-  /** Answers at once for any credential that is in use. */
+  /** Returns synchronously for a credential that was used recently. */
   authenticate({ authorization = '' }: IncomingHttpHeaders): Awaitable<Principal> {
     if (!this.#configured) return ANONYMOUS;
     const known = this.#digestsByHeader.get(authorization);
@@ -74,7 +74,7 @@ export class Authenticator {
     });
   }
 
-  /** The key that a holder has now, if it works. */
+  /** Returns the principal's current key, unless it has expired or been revoked. */
   async keyOf({ id }: Principal): Promise<Key | undefined> {
     const key = id.startsWith(STORED_ID_PREFIX)
       ? await this.#findStored('byHolder', id)
@@ -82,7 +82,7 @@ export class Authenticator {
     return key && Date.now() < key.expiresAt ? key : undefined;
   }
 
-  /** What a principal's standing rests on now. It changes with their key, its roles, or the provider's settings. */
+  /** Returns a fingerprint that changes when the principal's key, its roles or the provider's settings change. */
   async standingOf(principal: Principal): Promise<string | undefined> {
     const key = principal.via === 'key' ? await this.keyOf(principal) : undefined;
     if (key) return isDeepStrictEqual(key.principal.roles, principal.roles) ? key.digest : undefined;
@@ -90,7 +90,7 @@ export class Authenticator {
   }
 
   #findStored(index: keyof KeyRing, value: string): Awaitable<Key | undefined> {
-    // One that is missing may have been made a moment ago.
+    // A key that is not in the cached copy may have just been created, so the store is read again.
     return (
       this.#stored.current()?.ring[index].get(value) ?? this.#stored.next().then(({ ring }) => ring[index].get(value))
     );
@@ -100,7 +100,7 @@ export class Authenticator {
     try {
       return await this.store().use((database) => readStoredRing(database, last));
     } catch (failure) {
-      // The cause may name hosts and paths, and this caller is not known yet.
+      // The cause may reveal hosts and paths, and this caller is not authenticated yet.
       this.log.error(`The stored keys could not be read: ${messageOf(failure)}`);
       throw new ToolError('UNAVAILABLE', "The stored keys could not be read. See the gateway's log.");
     }

@@ -5,9 +5,9 @@ import { digestOf } from './key-ring.js';
 
 type CookieName = 'session' | 'sign-in' | 'connect';
 
-/** A request from a browser: where that browser sees the gateway, and the gateway's cookies in it. */
+/** A browser's request: the gateway's URL as that browser sees it, and the gateway's cookies. */
 export class Browser {
-  /** With no slash at the end. */
+  /** The gateway's URL, with no trailing slash. */
   readonly base: string;
   readonly #url: URL;
 
@@ -19,7 +19,10 @@ export class Browser {
     this.#url = new URL(this.base);
   }
 
-  /** `SameSite` and the host guard both let in neighbours, such as another port of this host. This does not. */
+  /**
+   * Requires the exact origin. `SameSite` and the host guard both accept near matches, such as another port of this
+   * host.
+   */
   requireOwnOrigin(): void {
     if (this.request.headers.origin === this.#url.origin) return;
     throw new ToolError('REFUSED', `This form works only on the gateway's own page, at ${this.base}/account.`);
@@ -31,7 +34,10 @@ export class Browser {
     return pairs?.find((pair) => pair.startsWith(start))?.slice(start.length);
   }
 
-  /** With no value, removes the cookie. It is `Lax`, since people arrive by links and by redirects from other sites. */
+  /**
+   * Removes the cookie if there is no value. Cookies are `Lax` because people arrive by links and redirects from other
+   * sites.
+   */
   setCookie(response: RouteResponse, name: CookieName, value = '', lifetimeMs = 0): void {
     const scope = this.#url.protocol === 'https:' ? 'Path=/; Secure' : `Path=${this.#url.pathname}`;
     const age = Math.ceil(lifetimeMs / 1000);

@@ -13,7 +13,7 @@ interface Settings {
   readonly publicUrl?: string;
 }
 
-/** One document for each endpoint, and one for the gateway as a whole. */
+/** Serves one metadata document for each endpoint, and another for the gateway as a whole. */
 export function metadataRoutes(endpoints: readonly Route[], current: () => Settings): Route[] {
   return ['', ...new Set(endpoints.map(({ path }) => path))].map((path) => ({
     method: 'GET',

@@ -10,11 +10,11 @@ const CHECK_EVERY_MS = 1000;
 interface OpenRequest {
   readonly response: RouteResponse;
   readonly principal: Principal;
-  /** Who the request's credential stands for now. */
+  /** Checks the request's credential again. */
   identify(): Awaitable<Principal>;
 }
 
-/** Cuts the requests, streams above all, whose credential has stopped working or stands for other roles. */
+/** Cuts off open requests, mainly streams, whose credential has stopped working or whose roles have changed. */
 export class OpenRequests {
   readonly #open = new Slots<OpenRequest>();
   #timer: NodeJS.Timeout | undefined;
@@ -40,12 +40,12 @@ export class OpenRequests {
 }
 
 async function check({ response, principal, identify }: OpenRequest): Promise<void> {
-  // Tokens expire in the normal course of things, and that should not lose the result of a plain call.
+  // Tokens expire routinely, and that should not lose the result of a call that isn't streaming.
   if (principal.via === 'oidc' && !response.headersSent) return;
   try {
     if (isDeepStrictEqual(await identify(), principal)) return;
   } catch {
-    // Whatever the reason, the caller is no longer known.
+    // Any failure means that the caller is no longer authenticated.
   }
   if (!response.writableEnded) response.destroy();
 }

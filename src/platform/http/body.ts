@@ -4,11 +4,11 @@ import { exchangeOf } from './exchange.js';
 import type { RouteRequest } from './messages.js';
 
 const STALL_MS = 10_000;
-/** Parsed, a body this short is small whatever it holds. */
+/** A body this short takes little memory once parsed, so its size is not estimated. */
 const UNWEIGHED_BYTES = 1024;
 /** What an empty object or array takes on the heap. */
 const CONTAINER_BYTES = 64;
-/** Input with more values than this is refused. */
+/** Counting stops here, because input with more values is rejected anyway. */
 const MOST_CONTAINERS = 1_000_000;
 
 export interface BodyLimit {
@@ -18,7 +18,7 @@ export interface BodyLimit {
 
 const MESSAGE_LIMIT: BodyLimit = { bytes: MAX_MESSAGE_BYTES, refusal: messageTooLarge };
 
-/** The body as it came, or as JSON again where a host application's parser has already taken it. */
+/** Returns the raw body. If a host application's parser has already read it, returns the parsed value as JSON. */
 export async function readBody(request: RouteRequest, limit = MESSAGE_LIMIT): Promise<Buffer | string> {
   if (request.readableEnded) return rewrite(request.body);
   const declared = Number(request.headers['content-length']);
@@ -33,7 +33,7 @@ export async function readBody(request: RouteRequest, limit = MESSAGE_LIMIT): Pr
   return body ?? '';
 }
 
-/** About what a body takes once it is parsed: itself, its strings, and its objects and arrays. */
+/** Estimates a parsed body's memory: the raw bytes, the strings, and the objects and arrays. */
 function weightOf(body: Buffer): number {
   let containers = 0;
   for (const opener of Buffer.from('{[')) {
@@ -55,11 +55,12 @@ function rewrite(body: unknown): Buffer | string {
 function collect(request: RouteRequest, limit: BodyLimit): Promise<Buffer> {
   return new Promise((resolve, reject) => {
     const left = (): ToolError => new ToolError('CANCELLED', 'The caller left during the upload.');
-    // It may have left while its key was checked.
+    // The client may have disconnected while its key was being checked.
     if (request.destroyed) throw left();
     let chunks: Buffer[] = [];
     let length = 0;
-    // What is still to come is read and dropped: a client that is cut off mid-upload never sees the answer.
+    // The rest of the upload is read and discarded, because a client that is cut off mid-upload never sees the
+    // response.
     const refuse = (error: unknown): void => {
       request.off('data', append);
       chunks = [];
@@ -72,7 +73,7 @@ function collect(request: RouteRequest, limit: BodyLimit): Promise<Buffer> {
       timer.refresh();
       try {
         if (length > limit.bytes) throw limit.refusal();
-        // Only what has come counts, so declaring a large body takes no room.
+        // Only received bytes count, so a large `Content-Length` alone reserves no memory.
         exchangeOf(request)?.holdBody(length);
       } catch (refusal) {
         refuse(refusal);
@@ -86,7 +87,7 @@ function collect(request: RouteRequest, limit: BodyLimit): Promise<Buffer> {
     request.on('error', () => refuse(left()));
     request.on('end', () => {
       clearTimeout(timer);
-      // The listeners last as long as the call, and must not hold a second copy.
+      // The listeners live as long as the call, so `chunks` is emptied to avoid keeping a second copy.
       resolve(Buffer.concat(chunks.splice(0)));
     });
   });

@@ -1,4 +1,4 @@
-// What Node leaves to a server when a client pipelines, stops reading, or is refused mid-upload.
+// Handles what Node leaves to the server: clients that pipeline, stop reading, or are rejected mid-upload.
 
 import { ServerResponse } from 'node:http';
 import { Socket } from 'node:net';
@@ -7,7 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { FairShare, type Holding } from '../../core/fair-share.js';
 import type { Connection, RouteResponse } from './messages.js';
 
-/** Node looks for progress this often, so a reader who has stopped is cut off within twice this. */
+/** Node checks for progress this often, so a client that stops reading is cut off within twice this time. */
 const READ_STALL_MS = 30_000;
 /** How long slow clients get to read their last responses at shutdown. */
 const LAST_READ_MS = 5000;
@@ -22,14 +22,20 @@ export function strangerAt({ remoteAddress }: Connection): string {
   return `address:${remoteAddress}`;
 }
 
-/** A connection counts for its address until a caller is let in on it, so that strangers only displace strangers. */
+/**
+ * A connection counts against its IP address until a caller signs in on it. Unauthenticated clients can therefore
+ * displace only each other.
+ */
 export function countConnection(socket: Socket & Counted): void {
   socket[CLAIM] = { owner: '', holding: undefined };
   socket.once('close', () => socket[CLAIM]?.holding?.release());
   claimConnection(socket, strangerAt(socket));
 }
 
-/** Of the caller with most connections, the one that was used longest ago is closed first. */
+/**
+ * Counts the connection against `owner`. At the limit, the caller with the most connections loses its least recently
+ * used.
+ */
 export function claimConnection(socket: Counted, owner: string): void {
   const claim = socket[CLAIM];
   if (!claim || socket.destroyed) return;
@@ -39,7 +45,7 @@ export function claimConnection(socket: Counted, owner: string): void {
   claim.holding = connections.take(owner, 1, () => socket.destroy());
 }
 
-/** Node doesn't close a response that waits behind another on its connection, so its call would never be cancelled. */
+/** Node never closes a pipelined response that is queued behind another, so its call would never be cancelled. */
 export function closeWithConnection(queued: RouteResponse): void {
   if (!(queued instanceof ServerResponse) || queued.socket) return;
   const { socket } = queued.req;
@@ -60,7 +66,7 @@ export function cutOffIfUnread(response: RouteResponse): void {
   response.setTimeout(READ_STALL_MS, () => response.destroy());
 }
 
-/** If the response will close the socket, it waits for the upload to end. The client would otherwise get a broken pipe. */
+/** Waits for the upload if the response will close the socket. The client would otherwise get a broken pipe. */
 export function refuseAfterUpload(response: RouteResponse, refuse: () => void): void {
   if (!(response instanceof ServerResponse) || response.shouldKeepAlive || response.req.complete) refuse();
   else finished(response.req.resume(), refuse);

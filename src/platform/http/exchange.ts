@@ -9,7 +9,7 @@ import { pathOf, type Route } from './route.js';
 
 const NO_ROOM_PAUSE_MS = 1000;
 const MEGABYTE = 1024 * 1024;
-/** About three times as long as a megabyte holds the thread. */
+/** This is about three times as long as processing a megabyte blocks the event loop. */
 const PAUSE_MS_PER_MEGABYTE = 30;
 
 const EXCHANGE = Symbol('exchange');
@@ -19,7 +19,9 @@ export function exchangeOf(request: Carrier): Exchange | undefined {
   return request[EXCHANGE];
 }
 
-/** What one request holds of the bounds that callers share. If another caller needs that, its connection is cut. */
+/**
+ * One request's share of the limits that all callers share. The request is cut off if another caller needs that share.
+ */
 export class Exchange {
   readonly #cut: () => void;
   readonly #slot: Holding;
@@ -45,7 +47,7 @@ export class Exchange {
   }
 
   async wait(): Promise<void> {
-    // Each has a timer of its own, so that the first to go on can pause the rest again.
+    // Each request has its own timer, so the first request to continue can pause the others again.
     while (this.mustWait) {
       await sleep(this.#waitMs);
       if (this.response.destroyed) throw new ToolError('CANCELLED', 'The caller left.');
@@ -63,7 +65,7 @@ export class Exchange {
     throw overloaded();
   }
 
-  /** Says whether `more` bytes may join those that the client has yet to read. */
+  /** Returns whether there is room to buffer `more` bytes on top of those that the client has not read yet. */
   holdUnread(more: number): boolean {
     const { response } = this;
     const bytes = response.writableLength + more;
@@ -76,12 +78,12 @@ export class Exchange {
     }
     this.#yieldAfter(more);
     if (this.#unread.resize(bytes)) return true;
-    // An answer is made before it is known to have no room, so the next ones are held back.
+    // A response is built before it is known not to fit, so the caller's next requests are delayed to save that work.
     this.activity.pauses.add(this.#pauseKey, NO_ROOM_PAUSE_MS);
     return false;
   }
 
-  /** The route has returned. A stream or an unread answer outlives that. */
+  /** Call when the route has returned. A stream or an unread response may stay open after that. */
   end(): void {
     const { response } = this;
     this.#slot.release();
@@ -108,7 +110,7 @@ export class Exchange {
   }
 }
 
-/** The socket too, since a response that waits behind another has none yet. */
+/** Destroys the socket too, because a pipelined response that is still queued has no socket of its own. */
 function cut(response: RouteResponse): void {
   response.destroy();
   response.req.socket.destroy();

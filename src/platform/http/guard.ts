@@ -18,7 +18,7 @@ export function isLoopback(hostname: string): boolean {
   return /^(localhost|127(\.\d{1,3}){3}|::1|\[::1\])$/i.test(hostname);
 }
 
-/** Keeps web pages out: one that rebinds its own name to this address, and one that posts across sites. */
+/** Protects against DNS rebinding and cross-site requests by checking the `Host` and `Origin` headers. */
 export class HostGuard {
   readonly #isAllowedHost: (hostname: string) => boolean;
   readonly #isAllowedOrigin: (origin: string) => boolean;
@@ -37,7 +37,10 @@ export class HostGuard {
     this.#publicOrigin = publicAddress?.origin;
   }
 
-  /** A host application chooses its own address, and any program can send `Host: localhost`. */
+  /**
+   * Without `auth`, only this machine may call. The peer's address is checked because a host application may listen
+   * anywhere, and any program can send `Host: localhost`.
+   */
   checkPeer({ remoteAddress }: Pick<Connection, 'remoteAddress'>): void {
     if (!this.#loopbackOnly || !remoteAddress || remoteAddress === '127.0.0.1') return;
     if (remoteAddress === UNKNOWN_ADDRESS) {
@@ -69,7 +72,7 @@ export class HostGuard {
     );
   }
 
-  /** Whether a page from this origin may read answers. */
+  /** Whether CORS lets a page from this origin read responses. */
   sharesWith(origin: string): boolean {
     return this.#isAllowedOrigin(origin);
   }

@@ -6,7 +6,7 @@ import { noRoom } from '../bytes-in-flight.js';
 import { exchangeOf } from './exchange.js';
 import type { RouteResponse } from './messages.js';
 
-/** A long text would be measured once for its header and again when written. As bytes it is measured once. */
+/** A long string is encoded first. Otherwise it would be measured once for `Content-Length` and again when written. */
 const ENCODE_FROM_LENGTH = 32 * 1024;
 
 export function sendJson(response: RouteResponse, status: number, json: Payload): void {
@@ -29,7 +29,7 @@ export function writePayload(stream: Writable, payload: Payload, before = '', af
   stream.uncork();
 }
 
-/** The caller may have left already, while a host application's middleware ran. */
+/** Also calls `listener` if the client has already left, as it may while a host application's middleware runs. */
 export function whenClosed(response: RouteResponse, listener: () => void): void {
   if (response.destroyed) listener();
   else response.on('close', listener);

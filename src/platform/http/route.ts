@@ -9,7 +9,7 @@ export interface RouteContext {
   readonly response: RouteResponse;
   readonly params: Readonly<Record<string, string | undefined>>;
   readonly principal: Principal;
-  /** Set on an application's own router, where the gateway's other routes may not be. */
+  /** True on an application's own Express router, where the gateway's other routes may not exist. */
   readonly isHosted?: boolean;
 }
 
@@ -17,19 +17,22 @@ export type HttpMethod = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
 
 export interface Route {
   readonly method: HttpMethod;
-  /** With `:name` for a parameter. */
+  /** The path, in which `:name` marks a parameter. */
   readonly path: string;
-  /** A probe is open to anyone, at any address. Every other route checks the host and the caller. */
+  /** A health probe skips every check. All other routes check the host and the caller. */
   readonly probe?: boolean;
-  /** Open to anyone who passes the check of the host. */
+  /** The route needs no credential, but the host is still checked. */
   readonly open?: boolean;
-  /** For a `GET` route that only some configurations have. */
+  /** Whether the current configuration has this `GET` route. */
   exists?(): boolean;
-  /** A signed link stands in for the caller's key. */
+  /** The route accepts a signed link in place of the caller's key. */
   readonly takesLinks?: boolean;
-  /** Who is calling, by a credential that only this route takes. Where it gives nothing, the usual ones count. */
+  /**
+   * Identifies the caller by a credential that only this route accepts. If it returns nothing, the usual credentials
+   * apply.
+   */
   identify?(request: RouteRequest): Promise<Principal> | undefined;
-  /** Settles when the answer is written. What it throws goes to `fail`. */
+  /** Settles when the response is written. An error that it throws goes to `fail`. */
   handle(context: RouteContext): Awaitable<void>;
   /** Writes an error in this route's protocol. REST's form is the default. */
   fail?(response: RouteResponse, error: ToolError): void;
@@ -39,7 +42,7 @@ export function pathOf({ url = '' }: RouteRequest): string {
   return url.replace(/\?.*/, '');
 }
 
-/** Where this request's sender reaches the gateway. Its `Host` has passed the guard. Express adds the mount path. */
+/** The gateway's URL as this client sees it, with the mount path. The guard has already checked `Host`. */
 export function gatewayUrlOf({ socket, headers, baseUrl = '' }: RouteRequest): string {
   return `${socket.encrypted ? 'https' : 'http'}://${headers.host ?? `127.0.0.1:${socket.localPort}`}${baseUrl}`;
 }

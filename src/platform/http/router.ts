@@ -19,13 +19,13 @@ import { pathOf, queryOf, type Route } from './route.js';
 
 const findMyWay = requirePackage<typeof import('find-my-way')>('find-my-way');
 
-/** A Node request listener. Given `next`, as by Express, it passes on what it has no route for. */
+/** A Node request listener. If it is given `next`, as in Express, it calls that for unknown paths. */
 export type RequestHandler = (request: IncomingMessage, response: ServerResponse, next?: () => void) => void;
 
 /** The same listener, for any request and response that routes can work with. */
 export type Router = (request: RouteRequest, response: RouteResponse, next?: () => void) => void;
 
-/** Who is let in. A reload replaces it. */
+/** The rules for who may call. A reload replaces them. */
 export interface AccessRules {
   readonly guard: HostGuard;
   authenticate(headers: IncomingHttpHeaders): Awaitable<Principal>;
@@ -41,7 +41,7 @@ interface RouterHost {
   readonly activity: Activity;
   readonly log: Logger;
   refused?(refusal: Refusal): void;
-  /** The plug-ins' routes, which a reload replaces. The gateway's own come first. */
+  /** The plug-ins' routes, which a reload replaces. The gateway's own routes take precedence. */
   pluginRoutes?(): RouteTable;
 }
 
@@ -54,7 +54,7 @@ export function routeTable(routes: readonly Route[]): RouteTable {
     const byMethod = Object.fromEntries(
       routes.filter((route) => route.path === path).map((route) => [route.method, route]),
     );
-    // Only the path is looked up, so that a wrong method can be told from a wrong address.
+    // Every route is registered under GET, so that a lookup can tell a wrong method (405) from a wrong path (404).
     paths.on('GET', path, () => {}, { HEAD: byMethod.GET?.probe ? byMethod.GET : undefined, ...byMethod });
   }
   return paths;
@@ -67,7 +67,7 @@ export function createRouter(
   const paths = routeTable(routes);
   const openRequests = new OpenRequests();
 
-  /** Who a request's credential stands for. It is asked again for as long as the request is open. */
+  /** Returns a function that identifies the caller. It is called repeatedly while the request is open. */
   function identifierOf(request: RouteRequest, route: Route | undefined): () => Awaitable<Principal> {
     const signature = route?.takesLinks && queryOf(request).get('signature');
     if (!signature) return () => route?.identify?.(request) ?? rules().authenticate(request.headers);
@@ -141,7 +141,7 @@ export function createRouter(
   };
 }
 
-/** Sets the CORS headers. True if that was the whole answer, as it is for a preflight. */
+/** Sets the CORS headers. Returns true if the request was a preflight, which is then fully answered. */
 function shareAcrossOrigins({ method, headers }: RouteRequest, response: RouteResponse): boolean {
   response.setHeader('access-control-allow-origin', headers.origin ?? '');
   response.setHeader('access-control-expose-headers', 'mcp-session-id, www-authenticate, retry-after');

@@ -4,7 +4,9 @@ import type { AddressInfo, Socket } from 'node:net';
 import { messageOf } from '../../core/errors.js';
 import { countConnection, waitForLastReads } from './connection.js';
 
-/** Past Node's 511, one caller's burst of connections would cost others a second for each dropped attempt. */
+/**
+ * With Node's default of 511, one caller's burst of connections would cost others a second for each dropped attempt.
+ */
 const BACKLOG = 8192;
 
 export interface Listening {
@@ -18,7 +20,7 @@ export interface Listening {
 
 export async function listen(handler: RequestListener, host: string, port: number): Promise<Listening> {
   const server = createServer(
-    // Keep-alive outlasts the 60 s of common balancers, so they never reuse a connection as it closes.
+    // Keep-alive outlasts the 60 s of common load balancers, so they never reuse a connection that is closing.
     { keepAliveTimeout: 65_000, headersTimeout: 10_000, connectionsCheckingInterval: 1000 },
     handler,
   );
@@ -42,9 +44,9 @@ export async function listen(handler: RequestListener, host: string, port: numbe
   };
 }
 
-/** Call once every request has its answer. */
+/** Call once every request has been answered. */
 async function closeServer(server: Server, sockets: ReadonlySet<Socket>): Promise<void> {
-  // `close` takes a connection for idle as soon as its answer is written, and would drop what is not yet sent.
+  // `close` treats a connection as idle once its response is written, and would drop the bytes not yet sent.
   await waitForLastReads(() => [...sockets]);
   await new Promise((resolve) => server.close(resolve).closeAllConnections());
 }

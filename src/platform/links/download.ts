@@ -8,23 +8,25 @@ import type { Route, RouteContext } from '../http/route.js';
 export interface Download {
   /** Where the gateway serves it. */
   readonly path: string;
-  /** What it is saved as, under `.agents/`. */
+  /** The name to save it under, in `.agents/`. */
   readonly fileName: string;
   readonly mediaType: string;
   content(): AsyncIterable<Uint8Array> | Promise<Uint8Array>;
 }
 
-/** One caller's way to a download. */
+/** A link that lets one caller fetch a download. */
 export interface Link {
-  /** An HTTP address that needs no other credential. Where nothing listens, the `file:` address of a copy. */
+  /**
+   * An HTTP URL that needs no other credential. If the gateway has no HTTP address, the `file:` URL of a local copy.
+   */
   readonly uri: string;
-  /** A shell line that saves it to `savedAs`, relative to the working folder. Left out for a local copy. */
+  /** A shell command that saves the download to `savedAs`. A local copy has none. */
   readonly command?: string;
-  /** Where it is once that line has run; or the local copy's absolute path. */
+  /** The file's relative path after `command` has run, or the local copy's absolute path. */
   readonly savedAs: string;
 }
 
-/** A route that a link can lead to. `find` throws where the caller may not have the download. */
+/** Makes a route that accepts signed links. `find` must throw if the caller may not have the download. */
 export function downloadRoute(path: string, find: (context: RouteContext) => Awaitable<Download>): Route {
   return {
     method: 'GET',
@@ -34,7 +36,7 @@ export function downloadRoute(path: string, find: (context: RouteContext) => Awa
   };
 }
 
-/** A failure midway breaks the connection, so that a cut file never passes for a whole one. */
+/** A failure midway breaks the connection, so that a truncated file never passes for a complete one. */
 async function send(response: RouteResponse, download: Download): Promise<void> {
   const content = await download.content();
   cutOffIfUnread(response);

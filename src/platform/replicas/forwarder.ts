@@ -13,9 +13,12 @@ import type { RedisLink } from './redis.js';
 import type { Seal } from './seal.js';
 import { Tunnel } from './tunnel.js';
 
-/** As long as an idle session lasts. */
+/** A caller stays assigned to a replica for as long as an idle session lasts. */
 const HOME_MS = 24 * 60 * 60_000;
-/** Gives a caller's home, the replica that serves them. It becomes ARGV[1] if there is none, or if it is ARGV[2], which is gone. */
+/**
+ * Returns a caller's home, which is the replica that serves them. ARGV[1] becomes the home if there is none, or if the
+ * home is ARGV[2], a replica that is gone.
+ */
 const SETTLE = `
   local home = redis.call('get', KEYS[1])
   if not home or home == ARGV[2] then home = ARGV[1] end
@@ -23,15 +26,15 @@ const SETTLE = `
   return home`;
 const HOP_BY_HOP_HEADERS = ['connection', 'keep-alive', 'transfer-encoding', 'upgrade', 'expect'];
 
-/** What a protocol knows of where its requests belong. */
+/** Tells the forwarder which replica a protocol's request belongs to. */
 export interface Affinity {
-  /** The id of what the request continues. */
+  /** The id of the session or waiting call that the request continues. */
   idIn(request: RouteRequest, body: Buffer | string): string | undefined;
-  /** Whether the answer is a stream with no end of its own. */
+  /** Whether the response is a stream that stays open indefinitely. */
   isLasting(request: RouteRequest): boolean;
 }
 
-/** Takes a request to the replica that holds what it needs. That one checks the caller for itself. */
+/** Forwards a request to the replica that holds its state. That replica authenticates the caller again. */
 export class Forwarder {
   readonly #lasting = new Set<Tunnel>();
 
@@ -41,7 +44,10 @@ export class Forwarder {
     private readonly callersHaveHomes: () => boolean,
   ) {}
 
-  /** While `callersHaveHomes`, all of one caller's requests go to one replica, which runs their own children. */
+  /**
+   * While `callersHaveHomes` is true, all of a caller's requests go to the replica that runs that caller's child
+   * processes.
+   */
   static async open(redis: RedisLink, seal: Seal, callersHaveHomes: () => boolean): Promise<Forwarder> {
     return new Forwarder(redis, await Peers.join(redis, seal), callersHaveHomes);
   }
@@ -50,7 +56,7 @@ export class Forwarder {
     return this.peers.idPrefix;
   }
 
-  /** Answers what the others forward. */
+  /** Serves the requests that other replicas forward here. */
   serve(handler: RequestListener): void {
     const server = createServer(handler);
     this.peers.onTunnel = (tunnel) => server.emit('connection', tunnel);
@@ -64,7 +70,7 @@ export class Forwarder {
         if (request.socket instanceof Tunnel || !(affinity || this.callersHaveHomes())) return route.handle(context);
         const body = await peekBody(request);
         const tunnel = await this.#dial(replicaNamedBy(affinity?.idIn(request, body)), principal);
-        // Here an id whose replica is gone is unknown, so the route says that it has expired.
+        // If the id's replica is gone, the local route doesn't know the id and reports that it has expired.
         if (!tunnel) return route.handle(context);
         const isLasting = affinity?.isLasting(request) ?? false;
         if (isLasting) this.#lasting.add(tunnel.once('close', () => this.#lasting.delete(tunnel)));
@@ -73,7 +79,7 @@ export class Forwarder {
     };
   }
 
-  /** Takes no more requests from the others, and ends the streams that would never end. */
+  /** Stops accepting forwarded requests, and ends the forwarded streams that would otherwise stay open. */
   leave(): void {
     this.peers.leave();
     for (const tunnel of this.#lasting) tunnel.destroy();
@@ -100,7 +106,9 @@ export class Forwarder {
   }
 }
 
-/** Leaves the body where a host application's parser would, for the route to read. */
+/**
+ * Reads the body and stores it in `request.body`, as a host application's parser would, so the route can read it again.
+ */
 async function peekBody(request: RouteRequest): Promise<Buffer | string> {
   const body = await readBody(request);
   if (!request.readableEnded) await finished(request.resume()).catch(() => {});
@@ -127,7 +135,7 @@ async function relay(
   response.writeHead(answer.statusCode ?? 502, endToEnd(answer));
   if (answer.headers['content-length']) cutOffIfUnread(response);
   else response.flushHeaders();
-  // If either side breaks off, so does the other, which is all that can be said by then.
+  // If either side breaks off, `pipeline` closes the other. The headers are already sent, so no error can be reported.
   const copied = pipeline(answer, response).catch(() => {});
   if (!isLasting) await copied;
 }

@@ -1,4 +1,4 @@
-// Sign-ins at a service that have begun and not yet come back.
+// Stores the OAuth sign-ins to upstream services that have started but not yet finished.
 import { hash } from 'node:crypto';
 import type { Kysely } from 'kysely';
 import { ownerOf, type Principal } from '../../core/access/principal.js';
@@ -18,10 +18,10 @@ const MIGRATIONS = [
 
 type Database = Kysely<{ connect_attempts: { id: string; owner: string; content: string; expires_at: number } }>;
 
-/** An attempt is found, and decrypted, only with all three of these. */
+/** All three fields are needed to find and decrypt an attempt. */
 interface Claim {
   readonly principal: Principal;
-  /** From a cookie. The store never has it. */
+  /** The secret from the browser's cookie. It is never stored. */
   readonly browserSecret: string;
   readonly state: string;
 }
@@ -57,7 +57,7 @@ export class ConnectAttempts {
     });
   }
 
-  /** Gives an attempt once. */
+  /** Returns an attempt and deletes it, so that it works only once. */
   async take(claim: Claim): Promise<Attempt | undefined> {
     const row = await this.#store.transact(async (untyped) => {
       const database = untyped as unknown as Database;

@@ -1,4 +1,4 @@
-// What every account page has around its content. There is no script, and nothing is loaded.
+// The layout shared by all account pages. They run no script and load no other file.
 import { hash } from 'node:crypto';
 import type { RouteResponse } from '../../platform/http/messages.js';
 import { type Content, Html, html } from './html.js';
@@ -56,7 +56,7 @@ export function sendPage(response: RouteResponse, { title, header, main }: Page,
     'content-type': 'text/html; charset=utf-8',
     'content-security-policy': POLICY,
     'x-content-type-options': 'nosniff',
-    // With `no-referrer`, a browser would send its forms with no origin.
+    // With `no-referrer`, a browser would submit forms with `Origin: null`.
     'referrer-policy': 'same-origin',
     'cache-control': 'no-store',
   });

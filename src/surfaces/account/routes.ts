@@ -30,7 +30,7 @@ export interface AccountSite extends Site {
 }
 
 export function accountRoutes(site: AccountSite): Route[] {
-  /** A route that ends back on the page, with a notice. */
+  /** Makes a route that acts and then redirects to the account page with a notice. */
   const action = (
     method: 'GET' | 'POST',
     path: string,
@@ -79,7 +79,7 @@ async function begin(site: AccountSite, { response, browser, fields, principal }
   const browserSecret = browser.cookie('connect') || newSecret();
   await site.attempts.keep({ principal, browserSecret, state }, { source, pending });
   browser.setCookie(response, 'connect', browserSecret, CONNECT_MS);
-  // The content policy lets no form lead to another site, even by a redirect.
+  // The content security policy forbids a form to redirect to another site, so the page uses `Refresh` instead.
   response.setHeader('refresh', `0; url=${target.href}`);
   sendPage(response, leavingPage(source, target.href));
 }
@@ -102,7 +102,7 @@ async function saveToken(site: AccountSite, { fields, principal }: PersonalVisit
 async function disconnect(site: AccountSite, { fields, principal }: PersonalVisit): Promise<'revoked' | 'forgotten'> {
   const source = fields.get('source') ?? '';
   const account = site.accounts().get(source);
-  // Someone who has lost a source can still take their token back.
+  // A person who has lost access to a source can still remove their token.
   if (!account || !(site.isOffered(source, principal) || (await shown(site, account.isConnected(principal)))))
     throw noSuchSource(source);
   return (await shown(site, account.disconnect(principal))) ? 'revoked' : 'forgotten';
@@ -127,7 +127,7 @@ function noSuchSource(source: string): ToolError {
   return new ToolError('NOT_FOUND', `You have no such connection to ${quote(source)}.`);
 }
 
-/** An account's failures are meant for its caller, whatever their class. */
+/** Turns any failure of an account into a redacted error that the page shows to the person. */
 function shown<T>(site: AccountSite, step: Promise<T>): Promise<T> {
   return step.catch((failure) => {
     throw new ToolError(

@@ -13,10 +13,12 @@ import { type PersonalVisit, pageRoute, type Site, type Visit } from './visit.js
 
 const SIGN_IN_MS = 10 * 60_000;
 const RETURN_PATH = '/account/sign-in/callback';
-/** Where a sign-in may lead. It is short enough for a cookie. */
+/** The paths that a sign-in may redirect to. The length is limited so that the path fits in a cookie. */
 const NEXT = /^\/(console|account(\/callback)?(\?[!-~]{0,2500})?)$/;
 
-/** A route for whoever is signed in. Anyone else is asked to sign in, and then comes back to a `GET`. */
+/**
+ * Makes a route that needs a signed-in person. Anyone else gets the sign-in form, which returns them to a `GET` route.
+ */
 export function personalRoute(
   site: Site,
   method: 'GET' | 'POST',
@@ -32,7 +34,7 @@ export function personalRoute(
       const problem = method === 'POST' ? 'Your session has ended, so nothing was done.' : undefined;
       return sendPage(response, signInPage(browser.base, next, hasProvider(site), problem), problem ? 401 : 200);
     }
-    // Links and forms say whom they were made for.
+    // Links and forms name the person they were made for, so that nobody acts on someone else's by mistake.
     const meantFor = fields.get('for') ?? (method === 'GET' ? undefined : '');
     if (meantFor === undefined || meantFor === callerDigest(principal)) return answer({ ...visit, principal });
     sendPage(response, wrongPersonPage(browser.base, principal, next), 403);
@@ -70,7 +72,7 @@ export function signInRoutes(site: Site, log: Logger): Route[] {
     pageRoute(site, 'GET', '/account/sign-in', async ({ response, browser, fields }) => {
       const [state, verifier] = [newSecret(), newSecret()];
       const url = await (await currentFlow()).begin(attemptAt(browser.base, state, verifier));
-      // Only the browser keeps the attempt, so a stranger can fill nothing here.
+      // The attempt is stored only in a cookie, so unauthenticated clients can't fill the gateway's memory or store.
       const kept = [state, verifier, Buffer.from(safe(fields.get('next'))).toString('base64url')];
       browser.setCookie(response, 'sign-in', kept.join('.'), SIGN_IN_MS);
       redirect(response, url);

@@ -1,4 +1,4 @@
-// What the account page's routes have in common: who is there, what they sent, and how a failure shows.
+// Shared by the account page's routes: reads the request's fields and shows failures as a page.
 import type { Principal } from '../../core/access/principal.js';
 import { statusOf, ToolError } from '../../core/errors.js';
 import type { Refusal } from '../../core/middleware.js';
@@ -30,7 +30,7 @@ export interface Visit {
   readonly fields: URLSearchParams;
 }
 
-/** A route that the router lets anyone reach, since a key in a header counts for nothing here. */
+/** Makes a route that the router leaves open, because these pages use cookies and ignore `Authorization`. */
 export function pageRoute(
   site: Site,
   method: 'GET' | 'POST',
@@ -61,7 +61,7 @@ export function pageRoute(
 export type PersonalVisit = Visit & { readonly principal: Principal };
 
 async function readForm(request: RouteRequest): Promise<URLSearchParams> {
-  // A host application's parser may have taken it.
+  // A host application's parser may already have read the form.
   if (request.readableEnded) return new URLSearchParams(request.body as Record<string, string>);
   return new URLSearchParams(String(await readBody(request, FORM_LIMIT)));
 }

@@ -1,4 +1,5 @@
-// What the Keys, Roles and Approvals pages and their routes agree on. It imports nothing, so that the pages can use it.
+// The types shared by the Keys, Roles and Approvals pages and their routes. This file imports nothing, so that browser
+// code can use it.
 
 export interface KeySummary {
   name: string;
@@ -11,7 +12,7 @@ export interface KeySummary {
 /** `GET api/keys` */
 export interface Keys {
   keys: KeySummary[];
-  /** Those that a key can be given. */
+  /** The roles that a key can be given. */
   roles: string[];
 }
 

@@ -1,4 +1,4 @@
-// How the routes for keys, roles and approvals read a request, and refuse a faulty one.
+// Reads and validates requests for the key, role and approval routes.
 import { z } from 'zod';
 import { ToolError } from '../../core/errors.js';
 import { parseJson } from '../../core/json.js';

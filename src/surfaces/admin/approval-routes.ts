@@ -11,7 +11,7 @@ const verdict = z.strictObject({
   reason: z.string().trim().optional(),
 });
 
-/** An admin decides as themselves, so the rules are those of the account page. */
+/** An admin decides under their own identity, so the same rules apply as on the account page. */
 export function approvalRoutes(route: DataRoute, approvals: () => Approvals | undefined): Route[] {
   return [
     route(

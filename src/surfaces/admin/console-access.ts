@@ -5,7 +5,7 @@ import { digestOf, newSecret } from '../../platform/auth/key-ring.js';
 import type { RouteRequest } from '../../platform/http/messages.js';
 import type { Route } from '../../platform/http/route.js';
 
-/** Lets in admins or, where there is no `auth`, whoever was first to open the link printed at start-up. */
+/** Admits admins. Without `auth`, it admits only the first person to open the link printed at start-up. */
 export class ConsoleAccess {
   readonly #token = newSecret();
   /** The digest of the `Authorization` header that the token was traded for. */
@@ -16,7 +16,7 @@ export class ConsoleAccess {
     readonly signedIn: (request: RouteRequest) => Promise<Principal | undefined>,
   ) {}
 
-  /** Browsers send no fragment, so the token stays out of proxies' logs. */
+  /** The token is in the URL fragment, which browsers don't send, so it stays out of proxy logs. */
   linkAt(url: string): string {
     return `${url}/console${this.needsKey() ? '' : `#token=${this.#token}`}`;
   }
@@ -40,7 +40,7 @@ export class ConsoleAccess {
   guard(route: Route): Route {
     return {
       ...route,
-      // A page of another origin can't send this header along with the cookie.
+      // Requiring this header prevents CSRF, because a page of another origin can't send it along with the cookie.
       identify: (request) =>
         this.needsKey() && request.headers['toolyard-session'] && !request.headers.authorization
           ? this.#holderOfSession(request)

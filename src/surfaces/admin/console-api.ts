@@ -1,4 +1,4 @@
-// What the console's page and its routes agree on. It imports nothing, so that the page can use it.
+// The types shared by the console's page and its routes. This file imports nothing, so that browser code can use it.
 
 export type Answer<Data> = { success: true; data: Data } | { success: false; error: Failure };
 
@@ -30,7 +30,7 @@ export interface Overview {
   tools: number;
   /** The last five minutes, oldest first. The last span is still running. */
   series: Span[];
-  /** Of all the calls in `series`. */
+  /** The latency over all the calls in `series`. */
   latency: Latency;
   sources: SourceState[];
   /** False where the configuration comes from code. */
@@ -89,7 +89,7 @@ export interface Tools {
 
 interface ToolSummary {
   name: string;
-  /** Its first line. */
+  /** The first line of the tool's description. */
   description: string;
   source: string;
   readOnly: boolean;

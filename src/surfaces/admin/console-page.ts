@@ -33,7 +33,7 @@ export function pageRoutes(): Route[] {
       path: '/console',
       open: true,
       async handle({ request, response }) {
-        // The page's addresses are relative, as this one is, so that it works under any mount path.
+        // The page uses relative URLs so that it works under any mount path, and a trailing slash would break them.
         if (pathOf(request).endsWith('/')) response.writeHead(308, { location: '../console' }).end();
         else await sendFile(response, 'index.html');
       },

@@ -44,7 +44,7 @@ export class ConsoleQuestions {
         if (typeof id !== 'string') throw new ToolError('INVALID_INPUT', 'Send { "id": QUESTION, "answer": … }.');
         const open = this.#open.get(id);
         if (open?.owner !== ownerOf(principal)) throw new ToolError('NOT_FOUND', 'This question is no longer open.');
-        // A wrong answer leaves the question open, to be put right.
+        // An invalid answer leaves the question open, so that the user can correct it.
         await checkAnswer(open.question, answer);
         this.withdraw(id);
         open.settle(answer);

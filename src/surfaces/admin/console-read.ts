@@ -23,7 +23,7 @@ export async function readLink(
   const view = pipeline.viewOf(call);
   if (!findResource(view.catalogue, body.uri)) await view.readyFor(principal);
   const tool = view.catalogue.findTool(body.tool);
-  // Two servers may use one address, and a link means the resource of the server that gave it.
+  // Two servers may use the same URI, so the link is resolved against the server that returned it.
   const uri = tool?.entry.listing ? addressIn(view.catalogue, tool.source, body.uri) : body.uri;
   return readResource(pipeline, uri, call);
 }

@@ -9,7 +9,7 @@ import { gatewayUrlOf, type Route } from '../../platform/http/route.js';
 import type { RunLine } from './console-api.js';
 import type { ConsoleQuestions } from './console-questions.js';
 
-/** A reader that is further behind misses progress and logs, but never a question or the result. */
+/** A client that falls further behind than this misses progress and logs, but never a question or the result. */
 const MAX_UNREAD_BYTES = 1024 * 1024;
 
 export function runRoute(

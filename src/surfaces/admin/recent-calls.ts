@@ -20,7 +20,7 @@ const MAX_TEXT_LENGTH = 2000;
 
 type Slot = LoggedCall & { seq: number };
 
-/** Its slots are written over, and hold neither a call nor its input. */
+/** A ring buffer. Its slots are reused, and never reference a call or its input. */
 class Ring {
   readonly slots: Slot[] = [];
   #taken = 0;
@@ -74,7 +74,7 @@ export class RecentCalls implements Middleware, CallLog {
 
   async page(filter: CallFilter, before = ''): Promise<CallPage> {
     const [run, seq] = before.split('.');
-    // A place in an earlier run means nothing in this one.
+    // A cursor from before a restart is ignored.
     const end = run === this.#run ? Number(seq) : Number.POSITIVE_INFINITY;
     const kept = this.#kept();
     const matches = callMatcher(filter);
@@ -101,7 +101,8 @@ export class RecentCalls implements Middleware, CallLog {
 
   #bounded(text: string): string {
     if (text.length <= MAX_TEXT_LENGTH) return text;
-    // A cut could split a secret, so it comes after redaction. Uncopied, the piece would keep the whole alive.
+    // Truncating could split a secret, so redaction comes first. The result is copied because a slice would keep the
+    // whole string in memory.
     return structuredClone(`${this.redactor.forLog(text.slice(0, 8 * MAX_TEXT_LENGTH)).slice(0, MAX_TEXT_LENGTH)}…`);
   }
 }

@@ -21,7 +21,7 @@ export function roleRoutes(dataRoute: DataRoute, inventory: Inventory, auth: () 
 async function itemsFor(inventory: Inventory, roles: string[]): Promise<RoleItem[]> {
   await inventory.merged.started();
   const { catalogue } = inventory;
-  // No key can have this id, so what a server lists for one person alone stays out.
+  // No key has an empty id, so the items that a server lists for one particular person are left out.
   const holder: Principal = { id: '', via: 'key', roles };
   const anyone: Principal = { ...holder, via: 'local' };
   const describe = (

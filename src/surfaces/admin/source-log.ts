@@ -7,7 +7,7 @@ import type { LogLine } from './console-api.js';
 const MAX_LINES = 500;
 const MAX_ENTRY_LENGTH = 32 * 1024;
 const MAX_LENGTH = 128 * 1024;
-/** Output this close together is one entry, so that a secret that spans writes or lines is still found. */
+/** Output within this time forms one entry, so that a secret that spans writes or lines is still redacted. */
 const BURST_MS = 1000;
 const LAST_OUTPUT_LINES = 20;
 
@@ -23,7 +23,7 @@ export class SourceLog implements Logger {
     private readonly redactor: Redactor,
   ) {}
 
-  /** Tells when the source goes down, for another reason than before, or comes back. */
+  /** Logs when the source goes down, fails for a new reason, or recovers. */
   follow(source: string, problem: string | undefined): void {
     if (problem === this.#problem) return;
     this.#problem = problem;
@@ -81,7 +81,7 @@ export class SourceLog implements Logger {
   #append(entry: LogLine, text: string): void {
     this.#length -= entry.message.length;
     entry.message += text;
-    // A cut could split a secret, so it comes after redaction.
+    // Truncating could split a secret, so redaction comes first.
     if (entry.message.length > MAX_ENTRY_LENGTH)
       entry.message = structuredClone(this.redactor.forLog(entry.message).slice(-MAX_ENTRY_LENGTH / 2));
     this.#length += entry.message.length;

@@ -2,7 +2,7 @@ import { roundMs } from '../../core/catalogue/stats.js';
 import { type Latency, SPAN_MS, type Span } from './console-api.js';
 
 const KEPT_SPANS = 60;
-/** A busier span's percentiles come from a random sample of this size. */
+/** A span with more calls than this takes its percentiles from a random sample. */
 const SAMPLES = 256;
 
 interface Bucket {
@@ -51,7 +51,7 @@ function spansUntil(now: number): number[] {
   return Array.from({ length: KEPT_SPANS }, (_, offset) => first + offset);
 }
 
-/** Percentiles can't be combined, so this merges the samples. Each counts for the calls that it stands for. */
+/** Percentiles can't be combined, so this merges the samples, each weighted by the number of calls it represents. */
 function latencyOf(buckets: readonly Bucket[]): Latency {
   const samples = buckets
     .flatMap(({ calls, durations }) =>

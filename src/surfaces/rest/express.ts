@@ -1,4 +1,4 @@
-// Binds the REST handlers to an Express 4 or 5 router. It needs nothing of Express but these shapes.
+// Binds the REST handlers to an Express 4 or 5 router. The types below avoid a dependency on Express.
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { ANONYMOUS, type Principal } from '../../core/access/principal.js';
 import type { Catalogue } from '../../core/catalogue/catalogue.js';
@@ -61,12 +61,12 @@ export function endpointRoute(pipeline: Pipeline, name: string, options: Endpoin
   };
 }
 
-/** A route outlives an override that renames its tool. */
+/** Tools are looked up by their registered name, so that a route still works after an override renames its tool. */
 function toolsByRegisteredName({ tools }: Catalogue): Map<string, Tool> {
   return new Map([...tools.values()].map((tool) => [tool.original.name, tool]));
 }
 
-/** Express 4 also gives a wildcard under a number, and Express 5 gives it as its segments. */
+/** Express 4 also lists a wildcard under a numeric key, and Express 5 gives a wildcard as an array of segments. */
 function paramsOf({ params = {} }: ExpressRequest): Record<string, string | undefined> {
   const named = Object.entries(params).filter(([key]) => !/^\d+$/.test(key));
   return Object.fromEntries(named.map(([key, value]) => [key, Array.isArray(value) ? value.join('/') : value]));
@@ -79,7 +79,7 @@ function principalOf({ user }: ExpressRequest): Principal {
     : { id: String(id), via: 'app', roles: Array.isArray(roles) ? roles.map(String) : [] };
 }
 
-/** Another site's form can post with the user's cookies, but can't call its body JSON. */
+/** Prevents CSRF: another site's form can post with the user's cookies, but can't set a JSON content type. */
 function refuseForeignForm({ method, headers }: IncomingMessage): void {
   if (headers.origin === undefined || headers.origin.endsWith(`//${headers.host}`)) return;
   if (method === 'POST' && !/^application\/([\w.-]+\+)?json\b/i.test(headers['content-type'] ?? '')) {

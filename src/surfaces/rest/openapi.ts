@@ -64,12 +64,12 @@ function describeApi(catalogue: Catalogue, principal: Principal): object {
     paths[`/v1/tools/${encodeURIComponent(tool.name)}`] = { post: describeOperation(tool, id, input, output) };
   }
 
-  // A caller who signed in to read this has to sign in to call.
+  // A caller who needed a credential to read this document also needs one to call the tools.
   const secured = principal.via !== 'anonymous';
   return {
     openapi: '3.1.0',
     info: { title: 'Toolyard', version: VERSION },
-    // Relative to this document, so it holds behind a proxy and under a mount path.
+    // The URL is relative to this document, so it is right behind a proxy and under a mount path.
     servers: [{ url: '.' }],
     security: secured ? [{ bearer: [] }] : [],
     paths,
@@ -105,7 +105,7 @@ function describeOperation(tool: Tool, operationId: string, input: object, outpu
   };
 }
 
-/** No body stands for `{}`. */
+/** A request with no body counts as `{}`, so a body is required only if `{}` is not valid input. */
 function needsInput(schema: JsonSchema): boolean {
   return branchesOf(schema, schema).some(
     ({ required, minProperties }) => minProperties || (Array.isArray(required) && required.length > 0),

@@ -4,8 +4,8 @@ import type { JsonSchema } from '../../core/schema/json-schema.js';
 import { branchesOf, normalizeNode } from '../../core/schema/json-schema-tree.js';
 
 /**
- * A tool's input from a query string or path, where everything is text: each value becomes the type
- * that the schema gives it. What doesn't convert stays text, for validation to name.
+ * Builds a tool's input from a query string or path parameters. Each value is converted to its type in the schema.
+ * A value that can't be converted stays a string, so that validation reports it.
  */
 export function inputFromText(pairs: URLSearchParams, root: JsonSchema): JsonObject {
   const textsByKey = new Map<string, string[]>();

@@ -3,8 +3,8 @@ import type { JsonSchema } from '../../core/schema/json-schema.js';
 import { editSchema, normalizeNode } from '../../core/schema/json-schema-tree.js';
 
 /**
- * `schema` for a place deep in a document. Its references counted from its own root, and its ids and anchors
- * could clash with another tool's, so each reference becomes a pointer from the document's root.
+ * Rewrites `schema` for embedding at `address` in a larger document. Its references are relative to its own root, and
+ * its ids and anchors could clash with another tool's, so each reference becomes a pointer from the document's root.
  */
 export function relocate(schema: JsonSchema, address: string): JsonObject {
   const pointers = new Map([['', address]]);

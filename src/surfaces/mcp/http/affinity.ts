@@ -14,7 +14,7 @@ function requestStateIn(body: Buffer | string): string | undefined {
     const state = message.kind === 'request' && message.params.requestState;
     return typeof state === 'string' ? state : undefined;
   } catch {
-    // The route says what is wrong with it.
+    // The route will report the parse error.
     return undefined;
   }
 }

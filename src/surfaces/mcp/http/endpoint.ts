@@ -1,4 +1,4 @@
-// Streamable HTTP: both eras on one endpoint.
+// MCP's Streamable HTTP transport. One endpoint serves both the session-based and the stateless protocol versions.
 import type { IncomingHttpHeaders } from 'node:http';
 import { View } from '../../../core/catalogue/view.js';
 import type { Discovery } from '../../../core/context.js';
@@ -55,14 +55,17 @@ export class McpEndpoint {
     ]);
   }
 
-  /** Ends the streams and the waits for clients. Running calls go on. */
+  /** Ends the streams and stops waiting for clients' answers. Running calls continue. */
   close(): void {
     this.#modern.close();
     this.#sessions.close();
     this.#replies.close();
   }
 
-  /** Apart from the wait for the body: a frame that has grown old would keep the message until a full collection. */
+  /**
+   * This is separate from the function that awaits the body. That function's frame may reach V8's old generation, where
+   * it would keep the parsed message alive until a full collection.
+   */
   async #receive(context: RouteContext, body: Buffer | string): Promise<void> {
     const { request, response, principal } = context;
     if (response.destroyed) return;
@@ -103,7 +106,7 @@ export class McpEndpoint {
     const { request, response, principal } = context;
     const held = this.#sessionOf(context);
     checkBatchVersion(held?.session.version ?? request.headers['mcp-protocol-version']);
-    // With nothing to answer, the status must be 202, which a stream can't have.
+    // A batch with no requests must get status 202, so it can't be answered with a stream.
     const hasRequests = batch.members.some((member) => member instanceof RpcError || member.kind === 'request');
     const reply = hasRequests ? this.#replyTo(context) : this.#replies.create(response, false);
     return serveBatch(batch, reply, {
@@ -144,7 +147,7 @@ export class McpEndpoint {
     const { inventory } = this.pipeline;
     if (source === undefined) return inventory.merged;
     const view = new View(inventory, source);
-    // What code registers is a source too, though no key of the configuration names it.
+    // Tools registered in code also form a source, although the configuration doesn't name it.
     if (view.offersTo(principal).length > 0 || view.catalogue.listTools(principal).length > 0) return view;
     throw new RpcError(INVALID_REQUEST, `No source is named ${quote(source)}.`, { httpStatus: 404 });
   }

@@ -1,4 +1,5 @@
-// Mirrored headers must match the body, or a proxy's rules would judge another request than the one that runs.
+// Headers that repeat part of the body must match it. Otherwise a proxy's rules could approve one request while a
+// different one runs.
 
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Principal } from '../../../core/access/principal.js';
@@ -24,7 +25,7 @@ export function checkMirroredHeaders(
     const problem = headers[header] === undefined ? 'is missing' : "doesn't match the body";
     throw new RpcError(HEADER_MISMATCH, `The header ${header} ${problem}.`, { httpStatus: 400, id });
   };
-  // A body with no version has a clearer error coming.
+  // A body with no version gets a clearer error later.
   if (meta?.[META.version] === undefined) return;
   compare('mcp-protocol-version', meta[META.version]);
   compare('mcp-method', method);

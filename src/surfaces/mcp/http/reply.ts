@@ -7,12 +7,12 @@ import { sendJson, whenClosed, writePayload } from '../../../platform/http/respo
 import { gatewayUrlOf } from '../../../platform/http/route.js';
 import { CONGESTED_BYTES, type Reply } from '../reply.js';
 
-/** A stream is never silent for longer than two of these, which is under any common proxy's idle limit. */
+/** A stream is never silent for more than two intervals, which is below the idle timeout of common proxies. */
 const HEARTBEAT_MS = 10_000;
 /** A client that is this far behind has stopped reading. */
 const ABANDONED_BYTES = 64 * 1024 * 1024;
 
-/** Plain JSON, unless something must go ahead of the response: then it becomes an event stream. */
+/** Sends plain JSON, or switches to an event stream if a message must be sent before the response. */
 export class HttpReply implements Reply {
   onAbandon: (() => void) | undefined;
   #streaming = false;
@@ -57,7 +57,7 @@ export class HttpReply implements Reply {
       this.response.end();
     }
     this.#ended = true;
-    // It holds the request, which a slow reader must not keep in memory.
+    // The callback references the request, which a slow reader must not keep in memory.
     this.onAbandon = undefined;
   }
 
@@ -79,7 +79,7 @@ export class HttpReply implements Reply {
     this.onAbandon?.();
   }
 
-  /** Also turns a long, silent call into a stream, so that a proxy doesn't give up on it. */
+  /** Sends a heartbeat. This also turns a long, silent call into a stream, so that a proxy doesn't time out. */
   beat(): void {
     if (this.#wasQuiet && this.streams && !this.#ended) {
       this.open();

@@ -8,7 +8,7 @@ import { RpcError } from '../jsonrpc.js';
 import type { LegacySession } from '../legacy/session.js';
 
 const MAX_IDLE_SESSIONS = 10_000;
-/** Long, because many clients don't start over by themselves when their session has expired. */
+/** This is long because many clients don't start a new session by themselves when theirs has expired. */
 const IDLE_MS = 24 * 60 * 60 * 1000;
 const SWEEP_MS = 60 * 60 * 1000;
 
@@ -19,11 +19,11 @@ export interface HttpSession {
   openStreams: number;
 }
 
-/** Most clients never end their session, so those with no open stream expire, or make room for newer ones. */
+/** Most clients never end their session, so a session with no open stream expires or is evicted for newer ones. */
 export class Sessions {
   readonly #streaming = new Map<string, HttpSession>();
   readonly #idle = new FairCache<HttpSession>(MAX_IDLE_SESSIONS, ({ session }) => session.close());
-  /** The cache itself notices an expired session only when it is asked for it. */
+  /** The cache notices an expired session only on lookup, so a timer removes the rest. */
   readonly #sweeper = setInterval(() => this.#idle.purgeExpired(), SWEEP_MS).unref();
 
   constructor(private readonly idPrefix = '') {}
@@ -34,7 +34,10 @@ export class Sessions {
     return id;
   }
 
-  /** Another caller's session looks like an unknown one. So does one opened under other roles, which it still hears by. */
+  /**
+   * Another caller's session is reported as unknown. So is a session opened before the caller's roles changed, because
+   * its notifications are still filtered by the old roles.
+   */
   get(id: string, principal: Principal): HttpSession {
     const found = this.#idle.get(id, IDLE_MS) ?? this.#streaming.get(id);
     const owner = found?.session.owner;
@@ -49,7 +52,7 @@ export class Sessions {
     });
   }
 
-  /** Keeps a session for as long as a stream is open. Returns what to call when that closes. */
+  /** Keeps a session alive while a stream is open. Call the returned function when the stream closes. */
   keep(held: HttpSession): () => void {
     held.openStreams++;
     this.#streaming.set(held.id, held);
