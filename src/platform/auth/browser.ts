@@ -1,25 +1,28 @@
-import type { IncomingMessage, ServerResponse } from 'node:http';
 import { ToolError } from '../../core/errors.js';
+import type { RouteRequest, RouteResponse } from '../http/messages.js';
 import { gatewayUrlOf } from '../http/route.js';
 import { digestOf } from './key-ring.js';
 
 type CookieName = 'session' | 'sign-in' | 'connect';
 
-/** A request from a browser: where that browser sees the gateway, and the gateway's cookies in it. */
+/** A browser's request: the gateway's URL as that browser sees it, and the gateway's cookies. */
 export class Browser {
-  /** With no slash at the end. */
+  /** The gateway's URL, with no trailing slash. */
   readonly base: string;
   readonly #url: URL;
 
   constructor(
-    private readonly request: IncomingMessage,
+    private readonly request: RouteRequest,
     publicUrl: string | undefined,
   ) {
     this.base = publicUrl ?? gatewayUrlOf(request);
     this.#url = new URL(this.base);
   }
 
-  /** `SameSite` and the host guard both let in neighbours, such as another port of this host. This does not. */
+  /**
+   * Requires the exact origin. `SameSite` and the host guard both accept near matches, such as another port of this
+   * host.
+   */
   requireOwnOrigin(): void {
     if (this.request.headers.origin === this.#url.origin) return;
     throw new ToolError('REFUSED', `This form works only on the gateway's own page, at ${this.base}/account.`);
@@ -31,8 +34,11 @@ export class Browser {
     return pairs?.find((pair) => pair.startsWith(start))?.slice(start.length);
   }
 
-  /** With no value, removes the cookie. It is `Lax`, since people arrive by links and by redirects from other sites. */
-  setCookie(response: ServerResponse, name: CookieName, value = '', lifetimeMs = 0): void {
+  /**
+   * Removes the cookie if there is no value. Cookies are `Lax` because people arrive by links and redirects from other
+   * sites.
+   */
+  setCookie(response: RouteResponse, name: CookieName, value = '', lifetimeMs = 0): void {
     const scope = this.#url.protocol === 'https:' ? 'Path=/; Secure' : `Path=${this.#url.pathname}`;
     const age = Math.ceil(lifetimeMs / 1000);
     response.appendHeader(

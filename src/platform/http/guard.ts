@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import type { Socket } from 'node:net';
 import { ToolError } from '../../core/errors.js';
 import { quote, wildcardMatcher } from '../../core/names.js';
+import { type Connection, UNKNOWN_ADDRESS } from './messages.js';
 
 export interface GuardSettings {
   host: string;
@@ -18,7 +18,7 @@ export function isLoopback(hostname: string): boolean {
   return /^(localhost|127(\.\d{1,3}){3}|::1|\[::1\])$/i.test(hostname);
 }
 
-/** Keeps web pages out: one that rebinds its own name to this address, and one that posts across sites. */
+/** Protects against DNS rebinding and cross-site requests by checking the `Host` and `Origin` headers. */
 export class HostGuard {
   readonly #isAllowedHost: (hostname: string) => boolean;
   readonly #isAllowedOrigin: (origin: string) => boolean;
@@ -37,9 +37,18 @@ export class HostGuard {
     this.#publicOrigin = publicAddress?.origin;
   }
 
-  /** A host application chooses its own address, and any program can send `Host: localhost`. */
-  checkPeer({ remoteAddress }: Pick<Socket, 'remoteAddress'>): void {
+  /**
+   * Without `auth`, only this machine may call. The peer's address is checked because a host application may listen
+   * anywhere, and any program can send `Host: localhost`.
+   */
+  checkPeer({ remoteAddress }: Pick<Connection, 'remoteAddress'>): void {
     if (!this.#loopbackOnly || !remoteAddress || remoteAddress === '127.0.0.1') return;
+    if (remoteAddress === UNKNOWN_ADDRESS) {
+      throw new ToolError(
+        'REFUSED',
+        "`gateway.fetch` can't tell where a request comes from. Set `auth` with a key, or write `auth: none` to let anyone call.",
+      );
+    }
     if (isLoopback(remoteAddress.replace(/^::ffff:/, ''))) return;
     throw new ToolError('REFUSED', 'Only this machine may call. Set `auth` with a key, or write `auth: none`.');
   }
@@ -63,7 +72,7 @@ export class HostGuard {
     );
   }
 
-  /** Whether a page from this origin may read answers. */
+  /** Whether CORS lets a page from this origin read responses. */
   sharesWith(origin: string): boolean {
     return this.#isAllowedOrigin(origin);
   }

@@ -1,5 +1,5 @@
-// Streamable HTTP: both eras on one endpoint.
-import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
+// MCP's Streamable HTTP transport. One endpoint serves both the session-based and the stateless protocol versions.
+import type { IncomingHttpHeaders } from 'node:http';
 import { View } from '../../../core/catalogue/view.js';
 import type { Discovery } from '../../../core/context.js';
 import type { ToolError } from '../../../core/errors.js';
@@ -8,6 +8,7 @@ import type { Pipeline } from '../../../core/pipeline.js';
 import { Activity } from '../../../platform/activity.js';
 import type { StoredCalls } from '../../../platform/calls/stored-calls.js';
 import { readBody } from '../../../platform/http/body.js';
+import type { RouteRequest, RouteResponse } from '../../../platform/http/messages.js';
 import { prepareError, sendJson, whenClosed } from '../../../platform/http/respond.js';
 import { queryOf, type Route, type RouteContext } from '../../../platform/http/route.js';
 import { INVALID_REQUEST, LEGACY_VERSIONS, MODERN_VERSION } from '../../../platform/mcp-protocol.js';
@@ -54,14 +55,17 @@ export class McpEndpoint {
     ]);
   }
 
-  /** Ends the streams and the waits for clients. Running calls go on. */
+  /** Ends the streams and stops waiting for clients' answers. Running calls continue. */
   close(): void {
     this.#modern.close();
     this.#sessions.close();
     this.#replies.close();
   }
 
-  /** Apart from the wait for the body: a frame that has grown old would keep the message until a full collection. */
+  /**
+   * This is separate from the function that awaits the body. That function's frame may reach V8's old generation, where
+   * it would keep the parsed message alive until a full collection.
+   */
   async #receive(context: RouteContext, body: Buffer | string): Promise<void> {
     const { request, response, principal } = context;
     if (response.destroyed) return;
@@ -102,7 +106,7 @@ export class McpEndpoint {
     const { request, response, principal } = context;
     const held = this.#sessionOf(context);
     checkBatchVersion(held?.session.version ?? request.headers['mcp-protocol-version']);
-    // With nothing to answer, the status must be 202, which a stream can't have.
+    // A batch with no requests must get status 202, so it can't be answered with a stream.
     const hasRequests = batch.members.some((member) => member instanceof RpcError || member.kind === 'request');
     const reply = hasRequests ? this.#replyTo(context) : this.#replies.create(response, false);
     return serveBatch(batch, reply, {
@@ -114,7 +118,7 @@ export class McpEndpoint {
     });
   }
 
-  #withSession(context: RouteContext, act: (held: HttpSession, response: ServerResponse) => void): void {
+  #withSession(context: RouteContext, act: (held: HttpSession, response: RouteResponse) => void): void {
     try {
       const held = this.#sessionOf(context);
       if (held) return act.call(this, held, context.response);
@@ -127,14 +131,14 @@ export class McpEndpoint {
     }
   }
 
-  #openStream(held: HttpSession, response: ServerResponse): void {
+  #openStream(held: HttpSession, response: RouteResponse): void {
     const stream = this.#replies.create(response, true);
     whenClosed(response, this.#sessions.keep(held));
     held.session.attach(stream);
     stream.open();
   }
 
-  #endSession(held: HttpSession, response: ServerResponse): void {
+  #endSession(held: HttpSession, response: RouteResponse): void {
     this.#sessions.end(held);
     response.writeHead(200, { 'content-length': 0 }).end();
   }
@@ -143,7 +147,7 @@ export class McpEndpoint {
     const { inventory } = this.pipeline;
     if (source === undefined) return inventory.merged;
     const view = new View(inventory, source);
-    // What code registers is a source too, though no key of the configuration names it.
+    // Tools registered in code also form a source, although the configuration doesn't name it.
     if (view.offersTo(principal).length > 0 || view.catalogue.listTools(principal).length > 0) return view;
     throw new RpcError(INVALID_REQUEST, `No source is named ${quote(source)}.`, { httpStatus: 404 });
   }
@@ -158,7 +162,7 @@ export class McpEndpoint {
   }
 }
 
-function discoveryOf(request: IncomingMessage): Discovery | undefined {
+function discoveryOf(request: RouteRequest): Discovery | undefined {
   const wanted = request.url?.includes('?') ? queryOf(request).get('discovery') : null;
   if (wanted === null || wanted === 'list' || wanted === 'search') return wanted ?? undefined;
   throw new RpcError(INVALID_REQUEST, '`discovery` is `list` or `search`.', { httpStatus: 400 });
@@ -170,11 +174,11 @@ function checkLegacyVersion({ 'mcp-protocol-version': version }: IncomingHttpHea
   throw new RpcError(INVALID_REQUEST, message, { httpStatus: 400, id });
 }
 
-function refuse(response: ServerResponse, thrown: unknown): void {
+function refuse(response: RouteResponse, thrown: unknown): void {
   if (!(thrown instanceof RpcError)) throw thrown;
   sendJson(response, thrown.extra.httpStatus ?? 400, encodeError(undefined, thrown));
 }
 
-function fail(response: ServerResponse, error: ToolError): void {
+function fail(response: RouteResponse, error: ToolError): void {
   sendJson(response, prepareError(response, error.info), encodeError(undefined, toRpcError(error)));
 }
