@@ -5,7 +5,7 @@ import java.lang.reflect.*;
 import java.util.*;
 import java.util.stream.*;
 
-/** Follows docs/jvm-schemas.md by reflection: for each class name on standard input, prints one line of JSON. */
+/** Follows docs/jvm.md by reflection: for each class name on standard input, prints one line of JSON. */
 public class Reflect {
   public static void main(String[] arguments) throws Exception {
     for (String name : new String(System.in.readAllBytes(), "UTF-8").split("\n")) {
