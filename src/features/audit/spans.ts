@@ -32,10 +32,10 @@ interface Span {
 /** Where there is no span yet, only the ids are known. */
 type Stretch = Span | (Pick<Span, 'after_id' | 'last_id'> & { tally?: undefined });
 
-type Database = Kysely<{ audit_spans: Span }>;
+type Tables = { audit_spans: Span };
 
 export class AuditSpans {
-  readonly #store: Store;
+  readonly #store: Store<Tables>;
 
   constructor(store: Store) {
     this.#store = store.withMigrations('audit', MIGRATIONS);
@@ -43,7 +43,7 @@ export class AuditSpans {
 
   /** Adds one span, if enough batches wait for it. Says whether there may be more. */
   async extend(repository: AuditRepository): Promise<boolean> {
-    const after = (await this.#use((database) => edgeOf(database, 'desc')))?.last_id ?? 0;
+    const after = (await this.#store.use((database) => edgeOf(database, 'desc')))?.last_id ?? 0;
     const all: AuditEntry[] = [];
     let batches = 0;
     for await (const { id, entries } of repository.batches('asc', after)) {
@@ -52,14 +52,14 @@ export class AuditSpans {
       const times = all.map(({ at }) => at);
       const span = { after_id: after, last_id: id, first_at: Math.min(...times), last_at: Math.max(...times) };
       const tally = tallyOf(all);
-      await this.#use(async (database) => {
+      await this.#store.transact(async (database) => {
         // Another replica may have been quicker.
         if (((await edgeOf(database, 'desc'))?.last_id ?? 0) !== after) return;
         await database
           .insertInto('audit_spans')
           .values({ ...span, tally })
           .execute();
-      }, 'transact');
+      });
       return true;
     }
     return false;
@@ -67,13 +67,13 @@ export class AuditSpans {
 
   /** All of the log up to the batch `from`, newest first, less the spans that lie outside the times. */
   async *stretches(from: number, since = 0, until = Number.MAX_SAFE_INTEGER): AsyncGenerator<Stretch> {
-    const [oldest, newest] = await this.#use((database) =>
+    const [oldest, newest] = await this.#store.use((database) =>
       Promise.all([edgeOf(database, 'asc'), edgeOf(database, 'desc')]),
     );
     const top = newest?.last_id ?? 0;
     yield { after_id: top, last_id: from };
     for (let below = top + 1, isFull = true; isFull; ) {
-      const spans = await this.#use((database) =>
+      const spans = await this.#store.use((database) =>
         database
           .selectFrom('audit_spans')
           .selectAll()
@@ -96,22 +96,21 @@ export class AuditSpans {
 
   /** Deletes a few of the spans that reach back past `time`, from the oldest on. Says whether there may be more. */
   deleteSomeBefore(time: number): Promise<boolean> {
-    return this.#use(async (database) => {
+    return this.#store.transact(async (database) => {
       const spans = database.selectFrom('audit_spans').select('last_id');
       const old = await spans.where('first_at', '<', time).orderBy('first_at').limit(PAGE_SPANS).execute();
       if (old.length === 0) return false;
       const last = Math.max(...old.map((span) => span.last_id));
       await database.deleteFrom('audit_spans').where('last_id', '<=', last).execute();
       return true;
-    }, 'transact');
-  }
-
-  #use<T>(work: (database: Database) => Promise<T>, how: 'use' | 'transact' = 'use'): Promise<T> {
-    return this.#store[how]((database) => work(database as unknown as Database));
+    });
   }
 }
 
-function edgeOf(database: Database, order: 'asc' | 'desc'): Promise<Pick<Span, 'after_id' | 'last_id'> | undefined> {
+function edgeOf(
+  database: Kysely<Tables>,
+  order: 'asc' | 'desc',
+): Promise<Pick<Span, 'after_id' | 'last_id'> | undefined> {
   const spans = database.selectFrom('audit_spans').select(['after_id', 'last_id']);
   return spans.orderBy('last_id', order).limit(1).executeTakeFirst();
 }

@@ -1,5 +1,5 @@
 import type { Kysely } from 'kysely';
-import type { Database, Store } from '../../platform/store/store.js';
+import type { Store } from '../../platform/store/store.js';
 import { changesBetween } from './changes.js';
 import type { Change, PastChange } from './report.js';
 import { isPersonal, type Snapshot } from './snapshot.js';
@@ -19,39 +19,37 @@ interface Tables {
   lock_changes: { id: number; change: string };
 }
 
-const own = (database: Database): Kysely<Tables> => database as unknown as Kysely<Tables>;
-
 export function lastSeen(store: Store, source: string): Promise<Snapshot | undefined> {
-  return store.use((database) => readSnapshot(database, source));
+  return store.withTables<Tables>().use((database) => readSnapshot(database, source));
 }
 
 /** Gives what has changed since any replica last saw the source. The first sight of it is no change. */
 export function remember(store: Store, source: string, now: Snapshot): Promise<Change[]> {
-  return store.transact(async (database) => {
+  return store.withTables<Tables>().transact(async (database) => {
     const before = await readSnapshot(database, source);
     const changes = before ? changesBetween(source, before, now) : [];
     if (before && changes.length === 0) return [];
     const personal = [...(before ?? [])].filter(([label]) => isPersonal(label)).slice(-KEPT_PERSONAL_ITEMS);
     const items = JSON.stringify([...new Map([...personal, ...now])]);
-    await own(database)
+    await database
       .insertInto('lock_snapshots')
       .values({ source, items })
       .onConflict((conflict) => conflict.column('source').doUpdateSet({ items }))
       .execute();
-    if (changes.length > 0) await addToHistory(own(database), changes);
+    if (changes.length > 0) await addToHistory(database, changes);
     return changes;
   });
 }
 
 export async function readHistory(store: Store): Promise<PastChange[]> {
-  const rows = await store.use((database) =>
-    own(database).selectFrom('lock_changes').select('change').orderBy('id', 'desc').execute(),
-  );
+  const rows = await store
+    .withTables<Tables>()
+    .use((database) => database.selectFrom('lock_changes').select('change').orderBy('id', 'desc').execute());
   return rows.map(({ change }) => JSON.parse(change));
 }
 
-async function readSnapshot(database: Database, source: string): Promise<Snapshot | undefined> {
-  const query = own(database).selectFrom('lock_snapshots').select('items').where('source', '=', source);
+async function readSnapshot(database: Kysely<Tables>, source: string): Promise<Snapshot | undefined> {
+  const query = database.selectFrom('lock_snapshots').select('items').where('source', '=', source);
   const row = await query.executeTakeFirst();
   return row && new Map(JSON.parse(row.items));
 }

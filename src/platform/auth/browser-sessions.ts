@@ -1,5 +1,4 @@
 // Who is signed in with a browser. Sessions are in the store, so every replica knows them and a sign-out is final.
-import type { Kysely } from 'kysely';
 import { ownerOf, type Principal } from '../../core/access/principal.js';
 import { ToolError } from '../../core/errors.js';
 import type { Store } from '../store/store.js';
@@ -19,12 +18,12 @@ const MIGRATIONS = [
   ],
 ];
 
-type Database = Kysely<{
+type Tables = {
   browser_sessions: { digest: string; owner: string; principal: string; proof: string; expires_at: number };
-}>;
+};
 
 export class BrowserSessions {
-  readonly #store: Store;
+  readonly #store: Store<Tables>;
 
   constructor(
     store: Store,
@@ -44,8 +43,7 @@ export class BrowserSessions {
     const expiry = Math.min(now + LIFETIME_MS, principal.via === 'oidc' ? expiryOf(credential) : Infinity);
     const owner = digestOf(ownerOf(principal));
     const row = { digest: digestOf(secret), owner, principal: JSON.stringify(principal), proof, expires_at: expiry };
-    await this.#store.transact(async (untyped) => {
-      const database = untyped as unknown as Database;
+    await this.#store.transact(async (database) => {
       const own = database.selectFrom('browser_sessions').select('digest').where('owner', '=', owner);
       const kept = own.orderBy('expires_at', 'desc').limit(MAX_SESSIONS_EACH - 1);
       await database.deleteFrom('browser_sessions').where('expires_at', '<=', now).execute();
@@ -61,7 +59,7 @@ export class BrowserSessions {
 
   async holderOf(secret: string | undefined): Promise<Principal | undefined> {
     if (!secret) return undefined;
-    const row = await this.#use((database) =>
+    const row = await this.#store.use((database) =>
       database.selectFrom('browser_sessions').selectAll().where('digest', '=', digestOf(secret)).executeTakeFirst(),
     );
     if (!row || row.expires_at <= Date.now()) return undefined;
@@ -73,7 +71,7 @@ export class BrowserSessions {
 
   async close(secret: string | undefined): Promise<void> {
     if (!secret) return;
-    await this.#use((database) =>
+    await this.#store.use((database) =>
       database.deleteFrom('browser_sessions').where('digest', '=', digestOf(secret)).execute(),
     );
   }
@@ -82,10 +80,6 @@ export class BrowserSessions {
   async #proofOf(secret: string, principal: Principal): Promise<string | undefined> {
     const standing = await this.authenticator.standingOf(principal);
     return standing && digestOf(`${secret}\n${standing}`);
-  }
-
-  #use<T>(work: (database: Database) => Promise<T>): Promise<T> {
-    return this.#store.use((database) => work(database as unknown as Database));
   }
 }
 

@@ -33,7 +33,7 @@ const MAX_OUTCOME_BYTES = 16 * 1024 ** 2;
 const MAX_MESSAGE_BYTES = 1024 ** 2;
 const MAX_LISTED = 200;
 
-type Database = Kysely<{ calls: CallRow }>;
+type Tables = { calls: CallRow };
 
 /** Hears what other processes do to a call that this one runs. */
 export interface RunListener {
@@ -44,7 +44,7 @@ export interface RunListener {
 
 /** The calls that outlive their request. Each change of status is one conditional write, so only one process wins it. */
 export class StoredCalls {
-  readonly #store: Store;
+  readonly #store: Store<Tables>;
 
   constructor(store: Store) {
     this.#store = store.withMigrations('toolyard calls', CALL_MIGRATIONS);
@@ -52,14 +52,14 @@ export class StoredCalls {
 
   /** Stores a call that this process is running. Follow it with `keepAlive`. */
   start(caller: Principal, tool: string): Promise<StoredCall> {
-    return this.#transact((database) => insert(database, caller, { tool, status: 'running' }));
+    return this.#store.transact((database) => insert(database, caller, { tool, status: 'running' }));
   }
 
   /** Stores a call that waits for someone with `role`. A retry gets the same one, until that has ended. */
   hold(caller: Principal, tool: string, role: string, request: CallRequest): Promise<[StoredCall, isNew: boolean]> {
     const json = bounded(request, 'A call that needs approval');
     const digest = digestOfJson([caller.roles, tool, role, request.key, request.digest]);
-    return this.#transact(async (database) => {
+    return this.#store.transact(async (database) => {
       const same = await openCallsOf(database, ownerOf(caller)).selectAll().where('digest', '=', digest).execute();
       if (same[0]) return [callOf(same[0]), false];
       return [await insert(database, caller, { tool, status: 'pending', role, digest, request: json }), true];
@@ -75,14 +75,14 @@ export class StoredCalls {
 
   /** Whoever it belongs to. */
   async find(id: string): Promise<StoredCall | undefined> {
-    const [row] = await this.#use((database) => kept(database).selectAll().where('id', '=', id).execute());
+    const [row] = await this.#store.use((database) => kept(database).selectAll().where('id', '=', id).execute());
     return row && callOf(row);
   }
 
   /** Others' calls that wait for one of `roles`, or for any role. Each caller's oldest come first. */
   async pending(approver: Principal, roles?: readonly string[]): Promise<StoredCall[]> {
     if (roles?.length === 0) return [];
-    const rows = await this.#use((database) =>
+    const rows = await this.#store.use((database) =>
       kept(database)
         .selectAll()
         .where('status', '=', 'pending')
@@ -105,7 +105,7 @@ export class StoredCalls {
   /** Takes an approved call, which no other process will then get. Follow it with `keepAlive`. */
   async claim(): Promise<StoredCall | undefined> {
     for (;;) {
-      const [row] = await this.#use((database) =>
+      const [row] = await this.#store.use((database) =>
         kept(database).selectAll().where('status', '=', 'approved').orderBy('created_at').limit(1).execute(),
       );
       if (!row) return undefined;
@@ -155,7 +155,7 @@ export class StoredCalls {
 
   async #beat(id: string, listener: RunListener): Promise<void> {
     const { updated_at: _, ...times } = timesFromNow();
-    const [row] = await this.#use((database) =>
+    const [row] = await this.#store.use((database) =>
       database.updateTable('calls').set(times).where('id', '=', id).returning(['status', 'answers']).execute(),
     );
     if (row?.status !== 'running') return listener.cancelled?.();
@@ -173,7 +173,7 @@ export class StoredCalls {
     const tooLarge = `The tool ran and ${success ? 'succeeded' : 'failed'}, but its result is over 16 MiB, and was not kept.`;
     const fits = Buffer.byteLength(outcome.json) <= MAX_OUTCOME_BYTES;
     const json = outcomeColumn(fits ? outcome : failureOf(new ToolError('TOO_LARGE', tooLarge), metadata));
-    await this.#transact(async (database) => {
+    await this.#store.transact(async (database) => {
       const [row] = await database
         .updateTable('calls')
         .set({ status: 'completed', outcome: json, questions: null, answers: null, ...timesFromNow() })
@@ -187,7 +187,7 @@ export class StoredCalls {
   }
 
   #editQuestions(id: string, edit: (questions: JsonObject, answers: JsonObject) => JsonObject[]): Promise<void> {
-    return this.#transact(async (database) => {
+    return this.#store.transact(async (database) => {
       const running = kept(database).where('id', '=', id).where('status', '=', 'running');
       const [row] = await running.select(['questions', 'answers']).execute();
       if (!row) return;
@@ -203,7 +203,7 @@ export class StoredCalls {
   }
 
   async #move(id: string, from: CallRow['status'][], change: Partial<CallRow>): Promise<boolean> {
-    const moved = await this.#transact((database) =>
+    const moved = await this.#store.transact((database) =>
       database
         .updateTable('calls')
         .set({ ...change, ...timesFromNow() })
@@ -215,23 +215,15 @@ export class StoredCalls {
     );
     return moved.length > 0;
   }
-
-  #use<T>(work: (database: Database) => Promise<T>): Promise<T> {
-    return this.#store.use((database) => work(database as unknown as Database));
-  }
-
-  #transact<T>(work: (database: Database) => Promise<T>): Promise<T> {
-    return this.#store.transact((database) => work(database as unknown as Database));
-  }
 }
 
 type Query = SelectQueryBuilder<{ calls: CallRow }, 'calls', object>;
 
-function kept(database: Database): Query {
+function kept(database: Kysely<Tables>): Query {
   return database.selectFrom('calls').where('expires_at', '>', Date.now());
 }
 
-function openCallsOf(database: Database, owner: string): Query {
+function openCallsOf(database: Kysely<Tables>, owner: string): Query {
   return kept(database)
     .where('owner', '=', owner)
     .where((row) =>
@@ -248,7 +240,7 @@ function timesFromNow(): Pick<CallRow, 'updated_at' | 'expires_at' | 'alive_unti
 }
 
 async function insert(
-  database: Database,
+  database: Kysely<Tables>,
   { id, via, roles }: Principal,
   given: Pick<CallRow, 'tool' | 'status'> & Partial<CallRow>,
 ): Promise<StoredCall> {
@@ -270,7 +262,7 @@ async function insert(
 }
 
 /** Removes what has expired, and the oldest of one owner's ended calls. Nobody's calls push out another's. */
-async function makeRoom(database: Database, owner: string): Promise<void> {
+async function makeRoom(database: Kysely<Tables>, owner: string): Promise<void> {
   await database.deleteFrom('calls').where('expires_at', '<=', Date.now()).execute();
   const ended = await kept(database)
     .select(['id', 'bytes'])

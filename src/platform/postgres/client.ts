@@ -6,7 +6,7 @@ import { serialize } from 'pg-protocol';
 import { splitTlsOptions } from '../tls.js';
 import { handshakeOptions, type PostgresTls, readPostgresTls } from './tls.js';
 
-/** The driver's types leave these out. */
+/** The driver has these members, but its type declarations omit them. */
 interface Driver extends EventEmitter {
   stream: Socket;
   _connecting: boolean;
@@ -16,8 +16,9 @@ interface Driver extends EventEmitter {
 const DriverConnection = pg.Connection as unknown as new () => Driver;
 
 /**
- * The driver's connection, with libpq's negotiation. It emits `connect` when the first message may be sent. With
- * `allow` and `prefer`, a server that turns one way down is tried the other way, and `connect` comes again.
+ * The driver's connection, with libpq's TLS negotiation. It emits `connect` when the first message may be sent. In the
+ * modes `allow` and `prefer`, a rejected attempt is retried with TLS switched on or off, and `connect` is emitted
+ * again.
  */
 export class PostgresConnection extends DriverConnection {
   #address!: NetConnectOpts;
@@ -25,7 +26,7 @@ export class PostgresConnection extends DriverConnection {
   #mayTryOtherWay = false;
   #isEncrypted = false;
   #isBound = false;
-  /** Why the first way failed, which is often the real cause. */
+  /** The error of the first attempt, which is often the real cause. */
   #firstFailure: Error | undefined;
 
   constructor(
@@ -35,7 +36,7 @@ export class PostgresConnection extends DriverConnection {
     super();
   }
 
-  /** A socket's path comes in place of the port, and is never encrypted. */
+  /** For a Unix socket, `port` is the socket's path and TLS is never used. */
   connect(port: number | string, host = ''): void {
     const { keepAliveInitialDelay } = this;
     this.#address =
@@ -53,7 +54,7 @@ export class PostgresConnection extends DriverConnection {
     this.#open(this.#handshake !== undefined && this.tls.sslmode !== 'allow');
   }
 
-  /** Another connection to the same server, encrypted and verified as this one is. */
+  /** Opens another connection to the same server, with the same TLS settings. */
   another(): PostgresConnection {
     const other = new PostgresConnection(this.tls);
     other.#address = this.#address;
@@ -79,7 +80,10 @@ export class PostgresConnection extends DriverConnection {
     return super.emit(event, ...args);
   }
 
-  /** The driver binds where it can, but would also sign in without. It checks the final message itself. */
+  /**
+   * Detects authentication without channel binding, which the driver would accept. The driver verifies the final SASL
+   * message itself.
+   */
   #skipsBinding(event: string | symbol, message: unknown): boolean {
     if (event === 'authenticationSASL') {
       return !this.#isEncrypted || !(message as { mechanisms: string[] }).mechanisms.includes('SCRAM-SHA-256-PLUS');
@@ -117,7 +121,7 @@ export class PostgresConnection extends DriverConnection {
     try {
       const secure = connectTls({ ...this.#handshake, socket: this.stream });
       const onFailure = (failure: NodeJS.ErrnoException): void => {
-        // An error with no code is the caller's own, such as its timeout.
+        // An error without a code comes from the caller, such as a timeout, and must not cause a retry.
         if (failure.code) this.#tryOtherWay(failure);
       };
       this.#isEncrypted = true;
@@ -128,7 +132,7 @@ export class PostgresConnection extends DriverConnection {
     }
   }
 
-  /** Only the socket in use speaks for the connection. */
+  /** Switches to `socket`. Events from a previous socket are ignored from now on. */
   #adopt(socket: Socket): void {
     this.stream = socket;
     socket.on('error', (failure) => this.stream === socket && this.emit('error', failure));
@@ -150,7 +154,7 @@ export class PostgresConnection extends DriverConnection {
   }
 }
 
-/** A client that treats TLS as psql does. The driver has other meanings for the same options. */
+/** A client that interprets TLS options as psql does. The driver gives the same options other meanings. */
 export class PostgresClient extends pg.Client {
   constructor(config?: string | pg.ClientConfig) {
     const { connectionString: url = '', ...settings } = config as pg.ClientConfig;

@@ -1,4 +1,4 @@
-// What the TLS options of a PostgreSQL URL, and their variables, mean to libpq and so to psql.
+// Interprets the TLS options of a PostgreSQL URL, and the matching environment variables, as libpq and psql do.
 import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
@@ -40,7 +40,7 @@ const MODE_SPELLINGS = new Map([
   ['sslmode=no-verify', 'require'],
 ]);
 
-/** Throws at an option that it can't honour. */
+/** Throws if an option is unsupported or contradicts another. */
 export function readPostgresTls(url: string): PostgresTls {
   const variables = Object.keys(tlsOptions.shape)
     .map((name) => [name, process.env[variableFor(name)]])
@@ -74,11 +74,11 @@ function explain(issue: z.core.$ZodIssue): string {
   return `\`${name}\`, or ${variableFor(name)}, must be one of ${values.join(', ')}.`;
 }
 
-/** Reads the files anew, so that a renewed certificate needs no restart. */
+/** Reads the files for each connection, so that a renewed certificate needs no restart. */
 export function handshakeOptions(tls: PostgresTls, host: string): ConnectionOptions {
   const ca = tls.sslrootcert === 'system' ? systemAuthorities() : readFile(tls.sslrootcert, 'root.crt');
   const cert = tls.sslcertmode === 'disable' ? undefined : readFile(tls.sslcert, 'postgresql.crt');
-  // Anyone can get a certificate from a public authority, so without a root certificate only the name proves anything.
+  // Anyone can get a certificate from a public CA, so without a root certificate the host name must be verified.
   const checksName = tls.sslmode === 'verify-full' || !ca;
   return {
     host,
@@ -96,12 +96,12 @@ export function handshakeOptions(tls: PostgresTls, host: string): ConnectionOpti
   };
 }
 
-/** Without OpenSSL's variable, Node's own list of authorities applies. */
+/** Returns undefined if `SSL_CERT_FILE` is not set, which selects Node's built-in CAs. */
 function systemAuthorities(): Buffer | undefined {
   return process.env.SSL_CERT_FILE ? readFileSync(process.env.SSL_CERT_FILE) : undefined;
 }
 
-/** A file that is named must exist. Otherwise the one in libpq's folder is used, if it is there. */
+/** A named file must exist. If no file is named, this reads libpq's default file if there is one. */
 function readFile(named: string | undefined, usualName: string): Buffer | undefined {
   if (named) return readFileSync(named);
   const { APPDATA } = process.env;

@@ -2,7 +2,7 @@ import type { SharedCache } from '../../core/call-cache.js';
 import type { RedisLink } from './redis.js';
 import type { Seal } from './seal.js';
 
-/** While Redis is down, nothing is found and nothing is kept. */
+/** While Redis is down, every read is a cache miss and writes are dropped. */
 export function redisCache(redis: RedisLink, seal: Seal, namespace: string): SharedCache {
   const start = `${redis.prefix}cache:${namespace}:`;
   return {

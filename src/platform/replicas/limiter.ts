@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { type Limiter, rateLimited, tooManyAtOnce, WINDOW_MS } from '../../core/access/rate-limit.js';
 import type { RedisLink } from './redis.js';
 
-/** A slot that is not renewed for this long died with its replica. */
+/** A slot expires if it is not renewed for this long, which frees the slots of a crashed replica. */
 const LEASE_MS = 10_000;
 
 const COUNT = `
@@ -10,7 +10,7 @@ const COUNT = `
   if calls == 1 then redis.call('pexpire', KEYS[1], ARGV[1]) end
   return {calls, redis.call('pttl', KEYS[1])}`;
 
-/** Takes a slot, or renews one. It goes by the clock of Redis, since replicas' clocks may differ. */
+/** Takes or renews a slot. The script uses Redis's clock, because the replicas' clocks may differ. */
 const LEASE = `
   local time = redis.call('time')
   local now = time[1] * 1000 + math.floor(time[2] / 1000)
@@ -20,7 +20,7 @@ const LEASE = `
   redis.call('pexpire', KEYS[1], ARGV[3])
   return 1`;
 
-/** Limits that all replicas count together. While Redis is down, whatever has a limit is refused. */
+/** Rate and concurrency limits that all replicas share. While Redis is down, calls that have a limit are rejected. */
 export class RedisLimiter implements Limiter {
   constructor(
     private readonly redis: RedisLink,

@@ -1,4 +1,5 @@
-// Replicas reach each other through channels of Redis. None has an address, so no id can name one.
+// Replicas communicate through Redis channels. A replica has a name but no address, so a forged id can't direct a
+// request to another host.
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { within } from '../../core/async.js';
@@ -14,7 +15,7 @@ const NOTHING: Buffer = Buffer.alloc(0);
 
 const newName = (): string => randomBytes(NAME_LENGTH / 2).toString('hex');
 
-/** The replica that an id begins with. */
+/** Returns the replica name at the start of an id. */
 export function replicaNamedBy(id: string | undefined): string | undefined {
   return id && /^[0-9a-f]{16}(?=\.)/.exec(id)?.[0];
 }
@@ -26,7 +27,9 @@ export class Peers {
   onTunnel: (tunnel: Tunnel) => void = (tunnel) => tunnel.destroy();
   readonly #tunnels = new Map<string, Tunnel>();
   readonly #share: FairShare;
-  /** Until then, a replica that doesn't listen may still be reconnecting to Redis. */
+  /**
+   * Until this time, a replica that is not subscribed may still be reconnecting to Redis, so it isn't treated as gone.
+   */
   #unsureUntil = 0;
   #isLeaving = false;
   #hasWarned = false;
@@ -58,7 +61,7 @@ export class Peers {
     return peers;
   }
 
-  /** Opens a tunnel to a replica, for a caller. Gives undefined if that replica is gone. */
+  /** Opens a tunnel to a replica on behalf of a caller. Returns undefined if that replica is gone. */
   async dial(replica: string, owner: string): Promise<Tunnel | undefined> {
     if (this.inbox.client.status !== 'ready') throw redisIsDown();
     const id = newName();
@@ -75,7 +78,7 @@ export class Peers {
     return isThere ? tunnel : undefined;
   }
 
-  /** From now on the others take this replica for gone. Open tunnels go on. */
+  /** Stops accepting tunnels, so that other replicas treat this replica as gone. Open tunnels continue. */
   leave(): void {
     this.#isLeaving = true;
     this.inbox.client.unsubscribe(this.#channel('door', this.name)).catch(() => {});
@@ -90,14 +93,15 @@ export class Peers {
 
   async #listen(): Promise<void> {
     const kinds = this.#isLeaving ? (['frames'] as const) : (['frames', 'door'] as const);
-    // It is tried again with the next connection.
+    // If subscribing fails, the next reconnection tries again.
     await this.inbox.client.subscribe(...kinds.map((kind) => this.#channel(kind, this.name))).catch(() => {});
   }
 
   #receive(channel: string, message: Buffer): void {
     const frame = this.#frames.read(channel, message);
     if (!frame) {
-      if (!this.#hasWarned) this.redis.log.error("A replica's request can't be read. Give all the same `store`.");
+      if (!this.#hasWarned)
+        this.redis.log.error("Can't decrypt a request from another replica. Give every replica the same `store`.");
       this.#hasWarned = true;
     } else if (frame.kind !== Kind.open) this.#tunnels.get(frame.tunnel)?.receive(frame.kind, frame.payload);
     else {
@@ -107,7 +111,7 @@ export class Peers {
     }
   }
 
-  /** Gives nothing if there is no room. */
+  /** Returns undefined if the limit on tunnels is reached. */
   #add(id: string, replica: string, owner: string): Tunnel | undefined {
     const holding = this.#share.take(owner, 1, () => this.#tunnels.get(id)?.destroy());
     if (!holding) return undefined;

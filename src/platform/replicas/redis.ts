@@ -6,18 +6,20 @@ import { serverName } from '../tls.js';
 
 const WAIT_MS = 2000;
 export const RECONNECT_MS = 250;
-/** Reconnecting breaks forwarded streams, so a Redis that stays read-only is not left more often than this. */
-const SEARCH_MS = 2000;
+/** The least time between reconnections to a read-only Redis, because each reconnection breaks forwarded streams. */
+const SEEK_PRIMARY_MS = 2000;
 
-/** A connection that fails at once while Redis is down, and comes back by itself. */
+/** A connection whose commands fail immediately while Redis is down. It reconnects automatically. */
 export class RedisLink {
   readonly client: Redis;
-  /** Starts every key and channel. Channels ignore the database's number, so it is part of this. */
+  /**
+   * The prefix of every key and channel. It includes the database number, because channels are shared across databases.
+   */
   readonly prefix: string;
   #isDown = false;
   #isReadOnly = false;
-  #nextSearchAt = 0;
-  /** The links that were opened from this one, which must be on the same server. */
+  #nextSeekAt = 0;
+  /** Connections that were opened by `another`. They must reconnect with this one to stay on the same server. */
   readonly #others: RedisLink[] = [];
 
   private constructor(
@@ -26,7 +28,7 @@ export class RedisLink {
   ) {
     const { protocol, hostname } = new URL(url);
     this.client = new Redis(url, {
-      // Node sends no name unless it is told to, and a hosted Redis may route by it.
+      // Node sends no SNI host name by default, and a hosted Redis may need it for routing.
       tls: protocol === 'rediss:' ? { servername: serverName(hostname.replace(/^\[|\]$/g, '')) } : undefined,
       connectTimeout: WAIT_MS,
       commandTimeout: WAIT_MS,
@@ -48,7 +50,7 @@ export class RedisLink {
     });
   }
 
-  /** Resolves after the first attempt, however that went. */
+  /** Resolves after the first connection attempt, even if that attempt failed. */
   static async open(url: string, log: Logger): Promise<RedisLink> {
     const link = new RedisLink(url, log);
     await once(link.client, 'ready', { signal: AbortSignal.timeout(WAIT_MS) }).catch(() => {});
@@ -61,7 +63,7 @@ export class RedisLink {
     return other;
   }
 
-  /** A fault of Redis rejects as `UNAVAILABLE`, with its cause. */
+  /** Rejects with `UNAVAILABLE` if Redis fails. */
   async use<T>(work: (client: Redis) => Promise<T>): Promise<T> {
     try {
       return await work(this.client);
@@ -70,7 +72,7 @@ export class RedisLink {
     }
   }
 
-  /** Like `use`, for a command that only a primary takes. */
+  /** Like `use`, but reconnects if the server turns out to be a read-only replica. */
   async write<T>(work: (client: Redis) => Promise<T>): Promise<T> {
     try {
       const reply = await work(this.client);
@@ -88,12 +90,14 @@ export class RedisLink {
     this.client.disconnect();
   }
 
-  /** After a failover the old primary keeps its connections, while the address leads to the new one. */
+  /**
+   * Reconnects after a failover. The old primary keeps its connections open, but the address now leads to the new one.
+   */
   #seekPrimary(): void {
     if (!this.#isReadOnly) this.log.warn('Redis has become a read-only replica. Reconnecting to find the primary.');
     this.#isReadOnly = true;
-    if (Date.now() < this.#nextSearchAt) return;
-    this.#nextSearchAt = Date.now() + SEARCH_MS;
+    if (Date.now() < this.#nextSeekAt) return;
+    this.#nextSeekAt = Date.now() + SEEK_PRIMARY_MS;
     for (const { client } of [this, ...this.#others]) if (client.status === 'ready') client.disconnect(true);
   }
 }

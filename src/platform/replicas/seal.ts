@@ -1,13 +1,11 @@
-// What passes through Redis is encrypted with a key from the store, so Redis alone can neither read nor forge it.
-import { createCipheriv, createDecipheriv, createHmac, randomBytes } from 'node:crypto';
+// Encrypts data that passes through Redis with a key from the store, so access to Redis is not enough to read or forge
+// it.
+import { createHmac } from 'node:crypto';
 import { messageOf, ToolError } from '../../core/errors.js';
 import type { Logger } from '../../core/logger.js';
-import type { Store } from '../store/store.js';
-import { sharedSecret } from '../store/store.js';
+import { decrypt, encrypt } from '../store/aes-gcm.js';
+import { type Store, sharedSecret } from '../store/store.js';
 
-const CIPHER = 'aes-256-gcm';
-const NONCE_BYTES = 12;
-const TAG_BYTES = 16;
 const RETRY_MS = 1000;
 
 export class Seal {
@@ -15,31 +13,25 @@ export class Seal {
   #retry: NodeJS.Timeout | undefined;
   #isClosed = false;
 
-  /** Resolves after the first attempt, however that went. Once it has its key, it needs the store no more. */
+  /**
+   * Resolves after the first attempt to load the key, and keeps retrying if that failed. The store is not used again.
+   */
   static async from(store: Store, log: Logger): Promise<Seal> {
     const seal = new Seal();
-    await seal.#load(store, (failure) => log.warn(`Replicas share no cache or sessions yet. ${messageOf(failure)}`));
+    await seal.#load(store, (failure) =>
+      log.warn(`Replicas can't share the cache or sessions until the store is reachable. ${messageOf(failure)}`),
+    );
     return seal;
   }
 
-  /** Encrypts for one Redis key or channel, `place`. It can't be decrypted for any other. */
+  /** Encrypts for the Redis key or channel `place`. The result can't be decrypted for any other place. */
   put(place: string, content: Buffer | string): Buffer {
-    const nonce = randomBytes(NONCE_BYTES);
-    const cipher = createCipheriv(CIPHER, this.#keyFor(place), nonce);
-    return Buffer.concat([nonce, cipher.update(content), cipher.final(), cipher.getAuthTag()]);
+    return encrypt(this.#keyFor(place), content);
   }
 
-  /** Decrypts. Gives undefined unless a replica on the same store encrypted it for that place. */
+  /** Returns undefined unless a replica with the same store encrypted the data for `place`. */
   open(place: string, sealed: Buffer): Buffer | undefined {
-    try {
-      const nonce = sealed.subarray(0, NONCE_BYTES);
-      const decipher = createDecipheriv(CIPHER, this.#keyFor(place), nonce, { authTagLength: TAG_BYTES });
-      const content = decipher.setAuthTag(sealed.subarray(-TAG_BYTES)).update(sealed.subarray(NONCE_BYTES, -TAG_BYTES));
-      decipher.final();
-      return content;
-    } catch {
-      return undefined;
-    }
+    return this.#secret ? decrypt(this.#keyFor(place), sealed) : undefined;
   }
 
   close(): void {

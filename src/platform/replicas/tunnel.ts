@@ -4,19 +4,19 @@ import type { Seal } from './seal.js';
 
 export const Kind = { open: 0, data: 1, more: 2, end: 3, close: 4, alive: 5 } as const;
 
-/** Redis drops a subscriber that falls far behind, so a tunnel has only this much on its way. */
+/** Redis disconnects a subscriber that falls far behind, so a tunnel has at most this many bytes in flight. */
 const FRAME_BYTES = 64 * 1024;
-const BEAT_MS = 2000;
+const HEARTBEAT_MS = 2000;
 const SILENCE_MS = 10_000;
 
-/** Resolves to whether the other replica is there. */
+/** Resolves to false if the other replica is gone. */
 type Send = (kind: number, payload?: Buffer) => Promise<boolean>;
 
-/** One end of a connection between two replicas. Each frame of data waits until the one before is taken. */
+/** One end of a connection between two replicas. A data frame is sent only after the previous frame is acknowledged. */
 export class Tunnel extends Duplex {
   #sendMore: (() => void) | undefined;
   #owesMore = false;
-  readonly #beat = setInterval(() => this.#tell(Kind.alive), BEAT_MS).unref();
+  readonly #heartbeat = setInterval(() => this.#tell(Kind.alive), HEARTBEAT_MS).unref();
   readonly #silence = setTimeout(() => this.destroy(), SILENCE_MS).unref();
 
   constructor(private readonly send: Send) {
@@ -54,19 +54,19 @@ export class Tunnel extends Duplex {
   }
 
   override _destroy(failure: Error | null, done: (failure: Error | null) => void): void {
-    clearInterval(this.#beat);
+    clearInterval(this.#heartbeat);
     clearTimeout(this.#silence);
     this.#tell(Kind.close);
     done(failure);
   }
 
-  /** What has arrived is still read, as on a socket. */
+  /** Closes the tunnel after the buffered data has been read, as a socket does. */
   #hangUp(): void {
     if (this.readableLength === 0) this.destroy();
     else this.once('end', () => this.destroy()).push(null);
   }
 
-  /** A frame that is lost leaves a gap, so nothing may follow it. */
+  /** A lost frame would leave a gap in the stream, so a failed send closes the tunnel. */
   #tell(kind: number, payload?: Buffer): void {
     this.send(kind, payload).then(
       (isThere) => isThere || this.#hangUp(),
@@ -75,7 +75,7 @@ export class Tunnel extends Duplex {
   }
 }
 
-/** Of a replica's name and of a tunnel's. */
+/** The length of a replica's name and of a tunnel's id. */
 export const NAME_LENGTH = 16;
 const SERIAL_BYTES = 6;
 const HEAD_BYTES = 1 + NAME_LENGTH + SERIAL_BYTES;
@@ -87,7 +87,7 @@ export interface Frame {
   readonly payload: Buffer;
 }
 
-/** Frames as they pass through Redis: sealed for one channel, and numbered, so that a copy of one is not taken. */
+/** Encodes frames for Redis. Each frame is encrypted for one channel, and has a serial number to prevent replay. */
 export class Frames {
   #sent = 0;
   readonly #lastFrom = new LRUCache<string, number>({ max: MAX_SENDERS });

@@ -1,22 +1,21 @@
-// Text is encrypted with a random data key, which the store holds only encrypted with the secret key. So a rotation
-// reaches what plug-ins have sealed too, without knowing their tables.
-import { createCipheriv, createDecipheriv, hkdfSync, randomBytes, randomUUID } from 'node:crypto';
+// Envelope encryption: text is encrypted with a random data key, and the store holds the data key encrypted with the
+// secret key. Rotating the secret key therefore also covers plug-ins' data, without touching their tables.
+import { hkdfSync, randomBytes, randomUUID } from 'node:crypto';
 import { ToolError } from '../../core/errors.js';
+import { decrypt, encrypt } from './aes-gcm.js';
 import { makeKeyFile, readKeyFile } from './secret-keys.js';
 import type { Database, Engine } from './store.js';
 
 export interface KeySettings {
-  /** The first encrypts, and the others only decrypt. */
+  /** The first key encrypts. The other keys only decrypt. */
   readonly secretKey?: readonly string[];
-  /** Whether other machines use the store, so that a key in a new file would lock them out. */
+  /** Whether other machines use the store. They could not read a key that is generated in a local file. */
   readonly hasReplicas?: boolean;
 }
 
-/** By number. The highest encrypts. */
+/** Data keys by number. The key with the highest number encrypts. */
 type DataKeys = Map<number, Buffer>;
 
-const NONCE_BYTES = 12;
-const TAG_BYTES = 16;
 const SEALED = /^sealed:(\d+):/;
 
 export const loginLabel = (id: string): string => `upstream_logins:${id}`;
@@ -45,7 +44,7 @@ export class Cipher {
     throw new ToolError('UNAVAILABLE', "A stored secret can't be decrypted. It is damaged, or belongs to another row.");
   }
 
-  /** Brings what is stored under the current key. A store that has no secrets gets no key. */
+  /** Re-encrypts stored secrets with the current key. If the store has no secrets, no key is created. */
   async update(): Promise<void> {
     const any = (table: 'data_keys' | 'upstream_logins') =>
       this.engine.database.selectFrom(table).select('id').limit(1).executeTakeFirst();
@@ -64,7 +63,7 @@ export class Cipher {
     return keys;
   }
 
-  /** The file's key comes last, so that setting `secretKey` is a rotation like any other. */
+  /** The key file comes last, so that moving from the file to `secretKey` is an ordinary rotation. */
   async #secrets(): Promise<string[]> {
     const inFile = await readKeyFile(this.engine.keyFile);
     return [...(this.settings().secretKey ?? []), ...(inFile ? [inFile] : [])];
@@ -92,7 +91,7 @@ export class Cipher {
       await this.engine.scrub(['upstream_logins', 'data_keys']);
       await database.deleteFrom('scrub_requests').where('id', 'in', ids).execute();
     } catch {
-      // Say, for lack of room. The request stays, and the next start tries again.
+      // Scrubbing can fail, for example on a full disk. The request stays in the table, so the next start retries.
     }
   }
 
@@ -102,7 +101,7 @@ export class Cipher {
   }
 }
 
-/** `isCurrent` says that there are data keys, and that the first secret opens them all. */
+/** Decrypts the data keys. `isCurrent` is true if there are data keys and the first secret decrypts them all. */
 async function unlock(
   database: Database,
   secrets: readonly string[],
@@ -112,7 +111,7 @@ async function unlock(
   const keys: DataKeys = new Map();
   let isCurrent = rows.length > 0;
   for (const { id, key } of rows) {
-    const attempts = secrets.map((secret) => decrypt(derive(secret), key, `data_keys:${id}`));
+    const attempts = secrets.map((secret) => decryptText(derive(secret), key, `data_keys:${id}`));
     const opened = attempts.find(Boolean);
     if (!opened) {
       throw new ToolError(
@@ -128,15 +127,15 @@ async function unlock(
   return { keys, isCurrent };
 }
 
-/** A new data key, so that the old secret and an old backup together open nothing that is stored from now on. */
+/** Adds a data key, so that the old secret and an old backup can't decrypt anything that is stored from now on. */
 async function addDataKey(database: Database, keys: DataKeys, secret: string): Promise<void> {
   keys.set(newest(keys) + 1, randomBytes(32));
-  const rows = [...keys].map(([id, key]) => ({ id, key: encrypt(derive(secret), key, `data_keys:${id}`) }));
+  const rows = [...keys].map(([id, key]) => ({ id, key: encryptToText(derive(secret), key, `data_keys:${id}`) }));
   await database.deleteFrom('data_keys').execute();
   await database.insertInto('data_keys').values(rows).execute();
 }
 
-/** Those under an older key, and the plain JSON of store format 1. Says whether there were any. */
+/** Re-encrypts logins that use an older key or are plain JSON from store format 1. Returns true if there were any. */
 async function resealLogins(database: Database, keys: DataKeys): Promise<boolean> {
   const rows = await database
     .selectFrom('upstream_logins')
@@ -164,27 +163,18 @@ const derive = (secret: string): Buffer => Buffer.from(hkdfSync('sha256', secret
 
 function sealWith(keys: DataKeys, text: string, label: string): string {
   const number = newest(keys);
-  return `sealed:${number}:${encrypt(keys.get(number) as Buffer, Buffer.from(text), label)}`;
+  return `sealed:${number}:${encryptToText(keys.get(number) as Buffer, Buffer.from(text), label)}`;
 }
 
 function unsealWith(keys: DataKeys, sealed: string, label: string): string | undefined {
   const key = keys.get(numberIn(sealed));
-  return key && decrypt(key, sealed.replace(SEALED, ''), label)?.toString();
+  return key && decryptText(key, sealed.replace(SEALED, ''), label)?.toString();
 }
 
-function encrypt(key: Buffer, plain: Buffer, label: string): string {
-  const nonce = randomBytes(NONCE_BYTES);
-  const cipher = createCipheriv('aes-256-gcm', key, nonce).setAAD(Buffer.from(label));
-  return Buffer.concat([nonce, cipher.update(plain), cipher.final(), cipher.getAuthTag()]).toString('base64url');
+function encryptToText(key: Buffer, plain: Buffer, label: string): string {
+  return encrypt(key, plain, label).toString('base64url');
 }
 
-function decrypt(key: Buffer, encrypted: string, label: string): Buffer | undefined {
-  const bytes = Buffer.from(encrypted, 'base64url');
-  try {
-    const decipher = createDecipheriv('aes-256-gcm', key, bytes.subarray(0, NONCE_BYTES), { authTagLength: TAG_BYTES });
-    decipher.setAAD(Buffer.from(label)).setAuthTag(bytes.subarray(-TAG_BYTES));
-    return Buffer.concat([decipher.update(bytes.subarray(NONCE_BYTES, -TAG_BYTES)), decipher.final()]);
-  } catch {
-    return undefined;
-  }
+function decryptText(key: Buffer, encrypted: string, label: string): Buffer | undefined {
+  return decrypt(key, Buffer.from(encrypted, 'base64url'), label);
 }

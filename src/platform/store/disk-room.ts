@@ -1,14 +1,14 @@
-// A write goes to SQLite's log, and is later copied to the database. If the disk has room for the first step but not
-// the second, the log can never be emptied, and not even a deletion can be written.
+// SQLite writes to its write-ahead log first, and later copies the pages to the database. If the disk has space for the
+// first step but not the second, the log can never be emptied, and even a deletion fails.
 import { statfsSync, statSync } from 'node:fs';
 import type Libsql from 'libsql';
 
 const MIB = 1024 * 1024;
 const PAGE_BYTES = 4096;
-/** With this much free, SQLite's defaults do. */
+/** With this much free space, SQLite's defaults are safe. */
 const AMPLE_BYTES = 1024 * MIB;
 const DEFAULT_BOUNDS = 'pragma max_page_count = 4294967294; pragma wal_autocheckpoint = 1000';
-/** Left for the log, unless half of the room is less. */
+/** The space reserved for the log. If little space is left, half of that space is reserved instead. */
 const RESERVED_BYTES = 64 * MIB;
 const SHORT_LOG_PAGES = 32;
 
@@ -20,7 +20,7 @@ export class DiskRoom {
     private readonly file: string,
   ) {}
 
-  /** Call this before a write. On a disk that is nearly full, it keeps the database to a size that leaves room. */
+  /** Call this before a write. On a nearly full disk, it caps the database's size to leave space for the log. */
   fit(): void {
     const disk = statfsSync(this.file);
     const free = disk.bavail * disk.bsize;
@@ -37,13 +37,13 @@ export class DiskRoom {
     );
   }
 
-  /** Call this after a write, however it went. On such a disk, it gives back the room that the log has taken. */
+  /** Call this after every write, even a failed write. On a nearly full disk, it truncates the log to free space. */
   release(): void {
     if (!this.#isTight || sizeOf(`${this.file}-wal`) <= SHORT_LOG_PAGES * PAGE_BYTES) return;
     try {
       this.connection.exec('pragma wal_checkpoint(truncate)');
     } catch {
-      // The log keeps what it holds, and the next write tries again.
+      // No data is lost, and the next write tries again.
     }
   }
 }

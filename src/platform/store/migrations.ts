@@ -1,7 +1,7 @@
 import { sql } from 'kysely';
 import type { Database, Migrations } from './store.js';
 
-/** Each entry is one version of the format. Once released, it never changes: add another. */
+/** Each entry is one version of the store's format. Never change a released entry. Add a new entry instead. */
 const MIGRATIONS: Migrations = [
   [
     'create table signing_keys (name text primary key, key text not null)',
@@ -39,7 +39,7 @@ const MIGRATIONS: Migrations = [
   [
     'create table data_keys (id integer primary key, key text not null)',
     'create table scrub_requests (id text primary key)',
-    // A new store has no version yet. An older one may hold traces of plain logins, even of deleted ones.
+    // Only an upgraded store has a version row. Its files may still contain unencrypted logins, even deleted logins.
     "insert into scrub_requests select 'upgrade' from store_version",
   ],
   ['alter table api_keys add column role_changes integer not null default 0'],
@@ -64,7 +64,7 @@ export async function migratePlugin(database: Database, plugin: string, migratio
   await database.insertInto('plugin_versions').values({ plugin, version: migrations.length }).execute();
 }
 
-/** Says whether there was anything to do. */
+/** Returns true if any migration ran. */
 async function upgrade(database: Database, owner: string, version: number, migrations: Migrations): Promise<boolean> {
   if (version > migrations.length) {
     throw new Error(

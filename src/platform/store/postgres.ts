@@ -10,14 +10,14 @@ const QUERY_MS = 15_000;
 /** Any number would do, as long as every replica uses the same. */
 const LOCK_ID = 0x746f6f6c;
 
-/** A replica that freezes while it holds the lock is thrown out, so that the others go on. */
+/** The server disconnects a replica that freezes while holding the lock, so that the other replicas can continue. */
 const TAKE_LOCK = sql.raw(
   `set local lock_timeout = '10s'; set local idle_in_transaction_session_timeout = '5s';
   select pg_advisory_xact_lock(${LOCK_ID})`,
 );
 
 export function openPostgres(url: string, keyFile?: string): Engine {
-  // Sizes, times and their sums, all far below 2^53. The driver would give them as text.
+  // The driver returns these types as strings. The store uses them only for sizes and times, far below 2^53.
   const types = new pg.TypeOverrides();
   for (const type of [pg.types.builtins.INT8, pg.types.builtins.NUMERIC]) types.setTypeParser(type, Number);
   const pool = new pg.Pool({
@@ -29,7 +29,7 @@ export function openPostgres(url: string, keyFile?: string): Engine {
     query_timeout: QUERY_MS,
     allowExitOnIdle: true,
   });
-  // A lost connection fails its own query. As an event that nobody hears, it would end the process.
+  // The running query also receives a connection error. Without these listeners, the event would crash the process.
   pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));
 
   const database = new Kysely<Tables>({ dialect: new Dialect({ pool }) });
@@ -51,7 +51,7 @@ class Dialect extends PostgresDialect {
   }
 }
 
-/** PostgreSQL's text can't hold NUL, and a caller's text must not be able to fail a statement. */
+/** Replaces NUL characters, which PostgreSQL rejects in text, so that a caller's input can't make a statement fail. */
 class Compiler extends PostgresQueryCompiler {
   protected override addParameter(value: unknown): void {
     super.addParameter(typeof value === 'string' ? value.replaceAll('\0', '\uFFFD') : value);

@@ -3,7 +3,7 @@ import { link, readFile, rm, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { makePrivateFolder } from '../private-files.js';
 
-/** For a store that has no place for a file, such as one in memory. */
+/** The key for a store that has no key file, such as an in-memory store. */
 let keyOfProcess: string | undefined;
 
 const newKey = (): string => randomBytes(32).toString('hex');
@@ -22,7 +22,7 @@ export async function makeKeyFile(file: string | undefined): Promise<string> {
     return keyOfProcess;
   }
   await makePrivateFolder(dirname(file));
-  // A link puts the file there whole, and never replaces one that another process has made.
+  // A hard link creates the file atomically, and never overwrites a file that another process has created.
   const draft = `${file}.${randomBytes(6).toString('hex')}`;
   try {
     await writeFile(draft, `${newKey()}\n`, { mode: 0o600, flush: true });

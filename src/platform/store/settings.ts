@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { readPostgresTls } from '../postgres/tls.js';
 import { checkTlsOptions } from '../tls.js';
 
-/** SQLite's name for a database that ends with the process. */
+/** SQLite's name for an in-memory database. */
 export const IN_MEMORY = ':memory:';
 
 export const KEY_FILE = 'secret.key';

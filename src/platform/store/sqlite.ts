@@ -11,7 +11,7 @@ import type { Engine } from './store.js';
 import type { Tables } from './tables.js';
 
 const LOCK_WAIT_MS = 10_000;
-/** SQLite waits by blocking the thread, so this is only for the brief locks that a read can meet. */
+/** SQLite blocks the thread while it waits, so this timeout is only for the brief locks that a read can encounter. */
 const BLOCKING_WAIT = 'pragma busy_timeout = 2000';
 const MAX_PREPARED = 200;
 const WRITE = /^\s*(?:insert|update|delete)\b/i;
@@ -21,8 +21,9 @@ type Execute = <T>(statement: () => T) => T;
 export async function openSqlite(file: string): Promise<Engine> {
   if (file !== IN_MEMORY) {
     await makePrivateFolder(dirname(file));
-    // SQLite gives its journal files the mode of this one. A file that exists is not opened: closing it would drop
-    // the locks of this process's other connections. SQLite itself reports a file that could not be made.
+    // Create the file with private permissions, which SQLite copies to its journal files. Never open an existing file
+    // here, because closing it would release this process's other locks on it. If creation fails, SQLite reports the
+    // error.
     await writeFile(file, '', { flag: 'wx', mode: 0o600 }).catch(() => {});
   }
   const connection = new Libsql(file);
@@ -45,7 +46,7 @@ export async function openSqlite(file: string): Promise<Engine> {
     }
   };
 
-  // A statement holds native memory that the collector doesn't see, so each is prepared once.
+  // Statements are cached, because each holds native memory that the garbage collector doesn't count.
   const prepared = new LRUCache<string, SqliteStatement>({
     max: MAX_PREPARED,
     memoMethod: (text) => adapt(connection.prepare(text), WRITE.test(text) ? asWrite : (statement) => statement()),
@@ -59,7 +60,7 @@ export async function openSqlite(file: string): Promise<Engine> {
   return {
     database,
     keyFile: file === IN_MEMORY ? undefined : join(dirname(file), KEY_FILE),
-    // Rows that were replaced long ago linger in the gaps of any page, so the whole file is written anew.
+    // Old row data can remain in the free space of any page, so `vacuum` rewrites the whole file.
     scrub: () =>
       database.connection().execute(async (held) => {
         await whenFree(() => connection.exec('vacuum'));
@@ -85,7 +86,7 @@ export async function openSqlite(file: string): Promise<Engine> {
   };
 }
 
-/** libsql calls every statement a reader, and gives bytes as an `ArrayBuffer`. */
+/** Adapts libsql to Kysely. libsql claims that every statement returns rows, and returns blobs as `ArrayBuffer`. */
 function adapt(statement: Libsql.Statement<unknown[]>, execute: Execute): SqliteStatement {
   const all = (parameters: readonly unknown[]): unknown[] =>
     (execute(() => statement.all(parameters)) as Record<string, unknown>[]).map((row) => {

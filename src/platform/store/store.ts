@@ -6,12 +6,12 @@ import type { Tables } from './tables.js';
 
 export type Database = Kysely<Tables>;
 
-/** An open database, of whichever engine. What is written against it must be SQL that all of them take. */
+/** An open SQLite or PostgreSQL database. Queries must use SQL that both accept. */
 export interface Engine {
   readonly database: Database;
-  /** Runs `work` in a transaction that no other process's can interleave with. */
+  /** Runs `work` in a transaction that excludes such transactions in all other processes. */
   exclusively<T>(work: (database: Database) => Promise<T>): Promise<T>;
-  /** Rids the database's files of what these tables held before, as far as the engine can. */
+  /** Erases the old contents of these tables from the database's files, as far as the engine allows. */
   scrub(tables: readonly (keyof Tables)[]): Promise<void>;
   /** Where the secret key is kept if none is configured. */
   readonly keyFile?: string;
@@ -19,11 +19,11 @@ export interface Engine {
 
 type OpenEngine = Engine & { readonly cipher: Cipher };
 
-/** SQL statements for each version, which both SQLite and PostgreSQL take. */
+/** The SQL statements for each version. Both SQLite and PostgreSQL must accept them. */
 export type Migrations = readonly (readonly string[])[];
 
-/** The gateway's lasting state. It is opened, and brought up to date, by its first use. */
-export class Store {
+/** The gateway's persistent state. The first use opens and migrates the database. */
+export class Store<Schema = Tables> {
   #opening: Promise<OpenEngine> | undefined;
 
   /** `connect` gives an engine whose tables are up to date. */
@@ -43,8 +43,8 @@ export class Store {
     });
   }
 
-  /** The same database, with a plug-in's tables too. It closes with this one. */
-  withMigrations(plugin: string, migrations: Migrations): Store {
+  /** Returns a store on the same database that also migrates a plug-in's tables. Closing this store closes both. */
+  withMigrations<Own = Tables>(plugin: string, migrations: Migrations): Store<Own> {
     return new Store(async () => {
       const [engine, { migratePlugin }] = await Promise.all([this.#open(), import('./migrations.js')]);
       await engine.exclusively((database) => migratePlugin(database, plugin, migrations));
@@ -52,26 +52,33 @@ export class Store {
     });
   }
 
+  /** Returns this store, typed for tables that a plug-in's `migrations` have created. */
+  withTables<Own>(): Store<Own> {
+    return this as unknown as Store<Own>;
+  }
+
   get isInUse(): boolean {
     return this.#opening !== undefined;
   }
 
-  /** A fault of the store rejects as `UNAVAILABLE`, with its cause. */
-  async use<T>(work: (database: Database) => Promise<T>): Promise<T> {
+  /** Rejects with `UNAVAILABLE` if the database fails. */
+  async use<T>(work: (database: Kysely<Schema>) => Promise<T>): Promise<T> {
     try {
-      return await work((await this.#open()).database);
+      return await work((await this.#open()).database as unknown as Kysely<Schema>);
     } catch (cause) {
       if (cause instanceof ToolError) throw cause;
       throw new ToolError('UNAVAILABLE', `The gateway's store failed: ${messageOf(cause)}`, { cause });
     }
   }
 
-  /** All of `work` takes effect, or none. */
-  transact<T>(work: (database: Database) => Promise<T>): Promise<T> {
-    return this.use(async () => (await this.#open()).exclusively(work));
+  /** Runs `work` in an exclusive transaction. */
+  transact<T>(work: (database: Kysely<Schema>) => Promise<T>): Promise<T> {
+    return this.use(async () => (await this.#open()).exclusively((held) => work(held as unknown as Kysely<Schema>)));
   }
 
-  /** Encrypts `text` for the row that `label` names. This and `unseal` use the store, so call them outside `transact`. */
+  /**
+   * Encrypts `text` for the row that `label` names. Call `seal` and `unseal` outside `transact`, as they use the store.
+   */
   seal(text: string, label: string): Promise<string> {
     return this.use(async () => (await this.#open()).cipher.seal(text, label));
   }
@@ -81,7 +88,7 @@ export class Store {
     return this.use(async () => (await this.#open()).cipher.unseal(sealed, label));
   }
 
-  /** Brings what is sealed under the first of the secret keys now, and not at its next use. */
+  /** Re-encrypts with the first secret key now, rather than at the next use. */
   rotateKey(): Promise<void> {
     return this.use(async () => (await this.#open()).cipher.update());
   }
@@ -101,7 +108,7 @@ export class Store {
   }
 }
 
-/** A random key that all processes of one gateway share. The first to ask makes it. */
+/** Returns a random key that all processes of one gateway share, and creates the key on first use. */
 export function sharedSecret(store: Store, name: 'links' | 'replicas' | 'search'): Promise<string> {
   return store.transact(async (database) => {
     const kept = await database.selectFrom('signing_keys').select('key').where('name', '=', name).executeTakeFirst();

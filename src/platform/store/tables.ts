@@ -11,9 +11,9 @@ export interface Tables {
     digest: string;
     name: string;
     role: string;
-    /** A JSON list, in place of `role`, for a key that has several. */
+    /** A JSON array that replaces `role` for a key with several roles. */
     roles: string | null;
-    /** How often the roles were changed, by which running gateways notice. */
+    /** Counts role changes, so that running gateways can detect a change. */
     role_changes?: number;
     created_at: number;
     expires_at: number | null;
@@ -24,7 +24,10 @@ export interface Tables {
     owner: string;
     media_type: string;
     bytes: number;
-    /** Only a `ready` result is whole. An `expired` one has lost its chunks, and stays a while to say so. */
+    /**
+     * Only a `ready` result is complete. An `expired` row has no chunks, and remains so that reads can report the
+     * expiry.
+     */
     state: 'writing' | 'ready' | 'expired';
     created_at: number;
     expires_at: number;
@@ -34,11 +37,11 @@ export interface Tables {
   conversation_messages: { owner: string; conversation: string; position: number; message: string };
   /** The turns that are running or waiting. The lowest position runs. */
   conversation_tickets: { id: string; owner: string; conversation: string; position: number; expires_at: number };
-  /** `vector` is 32-bit floats, and `digest` that of the text they stand for. */
+  /** `vector` holds 32-bit floats, and `digest` is the hash of the embedded text. */
   tool_vectors: { model: string; digest: string; vector: Uint8Array; used_at: number };
   /** `key` is encrypted with the secret key. */
   data_keys: { id: number; key: string };
-  /** Has a row while the database's files may hold secrets as they were stored before. */
+  /** Has a row while the database's files may still contain secrets that are unencrypted or use an old key. */
   scrub_requests: { id: string };
   /** `login` is sealed JSON. Until `leased_until`, one process is refreshing it. */
   upstream_logins: { id: string; login: string; leased_until: number };

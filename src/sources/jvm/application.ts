@@ -9,14 +9,14 @@ import { ClassIndex, compareText, type Matches } from './search.js';
 
 const KEPT_CLASSES = 500;
 
-/** Every answer says what it could not read. */
+/** Every answer lists the files and classes that could not be read. */
 export type Answer<T> = T & { skipped: string[] };
 
 export interface Catalogue {
   /** A JSON array with an entity on each line, so that `grep` gives whole records. */
   json: string;
   entities: number;
-  /** The entities' simple names, and then their tables'. */
+  /** The entities' simple class names, followed by their table names. */
   names: string[];
   classes: number;
 }
@@ -83,7 +83,7 @@ export class Application {
     return name;
   }
 
-  /** A scan reads only the outline of a class, so damage may first show here. It costs only that class. */
+  /** A scan reads only part of each class, so corruption may first appear here. Only the corrupt class is skipped. */
   #answer<T>(work: (load: ClassLoader, attempt: <R>(name: string, step: () => R) => R | undefined) => T): Answer<T> {
     const skipped = new Skipped();
     const attempt = <R>(name: string, step: () => R): R | undefined => {

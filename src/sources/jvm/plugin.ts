@@ -9,8 +9,8 @@ const application = section({
     .union([path.transform((only) => [only]), z.array(path).min(1, 'Name at least one jar or folder.')], {
       error: 'Must be a path, or a list of paths.',
     })
-    .describe('Class folders, jars, wars and wildcards. The first that has a class wins.'),
-  release: z.int().min(8).default(25).describe('The Java version that multi-release jars are read for.'),
+    .describe('Class folders, jars, wars and wildcards. If several contain a class, the first is used.'),
+  release: z.int().min(8).default(25).describe('The Java version to use when reading multi-release jars.'),
 });
 
 export const jvm = defineSource({

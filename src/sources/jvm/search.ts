@@ -16,7 +16,7 @@ interface Entry {
 
 type ByType = Map<string, { dotted: string; names: string[] }>;
 
-/** How well a class matches. Zero is not at all. */
+/** Scores how well a class matches. Zero means no match. */
 type Matcher = (entry: Entry) => number;
 
 const TERM = /^(@|name:|table:|extends:|implements:)?(.+)$/;
@@ -25,17 +25,17 @@ const MAX_SUGGESTIONS = 3;
 
 /** Searches one state of the classpath. */
 export class ClassIndex {
-  /** The classes that source code can name, in order of name. */
+  /** All classes except synthetic and anonymous classes, sorted by name. */
   readonly #entries: Entry[] = [];
-  /** The names of classes, by a direct supertype and by an annotation. */
+  /** Class names, indexed by direct supertype and by annotation. */
   readonly #children: ByType = new Map();
   readonly #annotated: ByType = new Map();
 
   constructor(summaries: readonly ClassSummary[]) {
     for (const summary of summaries.toSorted((a, b) => compareText(a.name, b.name))) {
       const { name, superName = '', interfaces, annotations, tableName = '', isSynthetic } = summary;
-      for (const parent of [superName, ...interfaces]) file(this.#children, parent, name);
-      for (const annotation of annotations) file(this.#annotated, annotation, name);
+      for (const parent of [superName, ...interfaces]) addToIndex(this.#children, parent, name);
+      for (const annotation of annotations) addToIndex(this.#annotated, annotation, name);
       if (isSynthetic || ANONYMOUS.test(name)) continue;
       const dotted = dottedOf(name);
       this.#entries.push({ summary, dotted, simple: simpleNameOf(dotted), table: tableName.toLowerCase() });
@@ -63,7 +63,7 @@ export class ClassIndex {
     };
   }
 
-  /** The classes that `typed` may have meant: those of its simple name in any package, then of a name close to it. */
+  /** Suggests classes for an unknown name. Classes with the same simple name come first, and then similar names. */
   nearest(typed: string): string[] {
     const wanted = simpleNameOf(dottedOf(typed));
     const tolerance = Math.max(2, Math.floor(wanted.length / 3));
@@ -93,29 +93,29 @@ export class ClassIndex {
     if (prefix === 'table:') return byTable;
 
     const related = prefix === '@' ? new Set<string>() : this.#subtypesOf(isType);
-    if (!prefix || prefix === '@') for (const name of filedUnder(this.#annotated, isType)) related.add(name);
+    if (!prefix || prefix === '@') for (const name of namesInIndex(this.#annotated, isType)) related.add(name);
     const byRelation: Matcher = ({ summary }) => (related.has(summary.name) ? 2 : 0);
     return prefix ? byRelation : (entry) => Math.max(byName(entry), byTable(entry), byRelation(entry));
   }
 
-  /** At any depth. The supertype itself needn't be on the classpath. */
+  /** Finds direct and indirect subtypes. The supertype itself does not have to be on the classpath. */
   #subtypesOf(isType: (dotted: string) => boolean): Set<string> {
-    const found = new Set(filedUnder(this.#children, isType));
+    const found = new Set(namesInIndex(this.#children, isType));
     for (const name of found) for (const child of this.#children.get(name)?.names ?? []) found.add(child);
     return found;
   }
 }
 
-/** By code unit, as Java's `compareTo`, so that no locale changes the order. */
+/** Compares by UTF-16 code unit like Java's `compareTo`, so that the order does not depend on the locale. */
 export function compareText(a: string, b: string): number {
   return Number(a > b) - Number(a < b);
 }
 
-function file(index: ByType, type: string, name: string): void {
+function addToIndex(index: ByType, type: string, name: string): void {
   if (!index.get(type)?.names.push(name)) index.set(type, { dotted: dottedOf(type), names: [name] });
 }
 
-function filedUnder(index: ByType, isType: (dotted: string) => boolean): string[] {
+function namesInIndex(index: ByType, isType: (dotted: string) => boolean): string[] {
   return [...index.values()].filter(({ dotted }) => isType(dotted)).flatMap(({ names }) => names);
 }
 

@@ -35,7 +35,7 @@ export function openJvm(settings: JvmSettings, host: Host): Part {
     content: async () => Buffer.from((await ask(new Call({ principal }), 'catalogue')).json),
   });
   const catalogue = catalogueTool(name, ask, downloadFor, host);
-  // Whoever may use the tool may fetch its file.
+  // A caller who may use the catalogue tool may also download its file.
   const route = downloadRoute(path, ({ principal }) => {
     const tool = [...host.inventory.catalogue.tools.values()].find(({ original }) => original === catalogue);
     if (!tool || !mayUse(principal, tool)) throw new ToolError('NOT_FOUND', `Nothing is at ${quote(path)}.`);

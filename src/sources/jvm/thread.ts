@@ -15,12 +15,12 @@ const MAX_HEAP_MB = 2048;
 
 export type Ask = ApplicationThread['ask'];
 
-/** An `Application` on a thread of its own, so that reading classes holds up no other call. */
+/** Runs an `Application` in a worker thread, so that reading classes does not block other calls. */
 export class ApplicationThread {
   #worker: Worker | undefined;
   #closed = false;
   readonly #queue = new FairQueue(1, MAX_WAITING, 'calls for the classpath');
-  /** Ends the one question that the thread has. */
+  /** Resolves the request in progress. The thread handles one request at a time. */
   #settle: ((reply: WorkerAnswer) => void) | undefined;
 
   constructor(
@@ -72,7 +72,7 @@ export class ApplicationThread {
     return worker;
   }
 
-  /** Fails the question that is running. The next one starts another thread. */
+  /** Fails the request in progress and ends the thread. The next request starts a new thread. */
   async #stop(failure: string): Promise<void> {
     const worker = this.#worker;
     this.#worker = undefined;

@@ -1,4 +1,4 @@
-// The thread that reads one classpath. It answers questions in the order that they come.
+// The worker thread that reads one classpath. It handles requests in order.
 import { on } from 'node:events';
 import { parentPort, workerData } from 'node:worker_threads';
 import { messageOf } from '../../core/errors.js';

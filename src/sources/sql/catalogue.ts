@@ -2,7 +2,7 @@ import type { Column, Table } from './engine.js';
 import { queryFailed } from './errors.js';
 import type { QueryResult } from './rows.js';
 
-/** An engine's queries for its schema. Each gives the fields of the row type of its name, keys' columns in order. */
+/** The queries that read a schema. They return the row types below, with each key's columns in order. */
 export type CatalogueQueries = Record<'tables' | 'columns' | 'keys', string>;
 
 type TableRow = Pick<Table, 'name' | 'kind' | 'comment'>;
@@ -17,7 +17,7 @@ interface KeyRow {
   targetColumn: string;
 }
 
-/** Puts tables together from a catalogue that has a row for each column, and for each column of a key. */
+/** Builds tables from a catalogue that has one row per column and one row per key column. */
 export async function readCatalogue(
   queries: CatalogueQueries,
   query: (sql: string) => Promise<QueryResult>,
@@ -46,7 +46,7 @@ export async function readCatalogue(
     const [{ owner, kind, target, targetSchema }] = parts;
     const table = tables.get(owner);
     const columns = parts.map(({ name }) => name);
-    // A part with no name is an expression.
+    // A key column without a name is an expression, so the key can't be shown as a list of columns.
     if (!table || !columns.every(Boolean)) continue;
     if (kind === 'primary') table.primaryKey = columns;
     else if (kind === 'unique') table.uniqueKeys.push(columns);

@@ -1,41 +1,40 @@
 import type { Call } from '../../core/call.js';
 import type { QueryResult } from './rows.js';
 
-/** What an engine needs of a database's settings. */
 export interface EngineSettings {
   url: string;
   writable: boolean;
   privileged: boolean;
   poolSize: number;
-  /** Whether the gateway has `auth` at this moment. */
+  /** Whether the gateway has `auth` now. A reload can change the answer. */
   hasAuth?(): boolean;
 }
 
-/** `onStop` fires at the deadline and when the caller leaves. The engine then stops the query in the database. */
+/** `onStop` fires when the call times out or the client disconnects. The engine must then cancel the query. */
 export type Stoppable = Pick<Call, 'onStop' | 'throwIfStopped' | 'principal'>;
 
-/** All callers share one account, and a server lets an account watch and end its own sessions. */
+/** Whether to block access to other callers' queries. All callers share an account, which can see its own sessions. */
 export function keepsCallersApart(settings: EngineSettings, { principal: { via } }: Stoppable): boolean {
   if (settings.privileged) return false;
-  // An application that hosts the routes knows its users without `auth`.
+  // An application that mounts the routes can identify its users even when the gateway has no `auth`.
   return settings.hasAuth?.() || (via !== 'local' && via !== 'anonymous');
 }
 
-/** One kind of database. It fails with the errors of `errors.ts`; the source hides the password in them. */
+/** One kind of database. It throws the errors in `errors.ts`, and the source redacts the password from them. */
 export interface Engine {
-  /** Runs one statement. `params` are JSON values: an object or an array is the engine's to encode. */
+  /** Runs one statement. `params` are JSON values, and the engine decides how to encode objects and arrays. */
   query(text: string, params: readonly unknown[], call: Stoppable): Promise<QueryResult>;
   /** The tables and views that the account sees, in order of schema and name. The source applies the filter. */
   schema(call: Stoppable): Promise<Table[]>;
-  /** Stops what still runs. */
+  /** Cancels running queries and closes the connections. */
   close(): Promise<void>;
 }
 
-/** Connects on first use, not here. An idle engine must not keep the process alive. */
+/** An engine connects on first use. While idle, it must not keep the process alive. */
 export type OpenEngine = (settings: EngineSettings, directory: string) => Engine;
 
 export interface Table {
-  /** Left out where the engine has only one. */
+  /** Omitted if the engine lists only one schema. */
   schema?: string;
   name: string;
   kind: 'table' | 'view';
@@ -48,12 +47,12 @@ export interface Table {
 
 export interface Column {
   name: string;
-  /** As the database spells it. */
+  /** The type's name as the database reports it. */
   type: string;
   nullable: boolean;
   /** An SQL expression. */
   default?: string;
-  /** An enum's values, in order, where `type` doesn't spell them out. */
+  /** An enum's values in order, unless `type` already lists them. */
   values?: (string | number)[];
   comment?: string;
 }

@@ -3,7 +3,7 @@ import { messageOf, ToolError } from '../../core/errors.js';
 export interface QueryErrorDetails {
   /** SQLSTATE, or the engine's own code. */
   code?: string | undefined;
-  /** The character of the query, counted from 1. */
+  /** The position of the mistake in the query, in characters from 1. */
   position?: number | undefined;
   detail?: string | undefined;
   hint?: string | undefined;
@@ -21,7 +21,11 @@ export function unreachable(cause: unknown): ToolError {
   return new ToolError('UNAVAILABLE', `Can't reach the database: ${messageOf(cause)}`);
 }
 
-/** `remedy` is a way other than `privileged`, as the start of a sentence. */
+export function notAQuery(): ToolError {
+  return queryFailed('The database is read-only, so only a statement that returns rows can run.', { code: '25006' });
+}
+
+/** `remedy` starts a sentence that offers an alternative to setting `privileged`. */
 export function reachesOtherCallers(remedy: string): ToolError {
   return queryFailed("This statement could read or end other callers' queries.", {
     code: '42501',
@@ -29,10 +33,10 @@ export function reachesOtherCallers(remedy: string): ToolError {
   });
 }
 
-/** `privileges` completes "The account has…"; `readerSql` makes an account that has none of them. */
+/** `privileges` completes "The account has…". `readerSql` creates an account without those privileges. */
 export function tooPrivileged(privileges: string, readerSql: string): ToolError {
   return new ToolError(
     'REFUSED',
-    `The database account has ${privileges}, which no transaction can contain. Connect as a reader:\n${readerSql}\nOr accept the risk with \`privileged: true\` (DATABASE_PRIVILEGED=true for the exported tool).`,
+    `The database account has ${privileges}, so a query could harm the server. Connect as a reader:\n${readerSql}\nOr accept the risk with \`privileged: true\` (DATABASE_PRIVILEGED=true for the exported tool).`,
   );
 }

@@ -1,7 +1,7 @@
 import type { OpenEngine } from './engine.js';
 
 interface Kind {
-  /** A model writes other SQL for each. */
+  /** Shown in tool descriptions, so that a model writes the right SQL dialect. */
   dialect: string;
   /** The cheapest query that fails when the database can't be read. */
   probe: string;

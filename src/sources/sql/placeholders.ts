@@ -1,16 +1,18 @@
 import { stringifyJson } from '../../core/json.js';
 import { queryFailed } from './errors.js';
 
-/** A character of an unquoted name, where `$` is a letter like any other. */
+/** An unquoted identifier, which may contain `$`. */
 const WORD = /[\w$\u0080-\uffff]+/;
 
-/** Splits a query, losing nothing. Each of `whole` matches what hides a placeholder: a quoted text, a comment. */
+/**
+ * Makes a lossless tokenizer. `whole` matches tokens that can't contain a placeholder, such as strings and comments.
+ */
 export function tokenizer(...whole: RegExp[]): (text: string) => string[] {
   const token = new RegExp([...whole, WORD, /\s+|./].map(({ source }) => source).join('|'), 'gs');
   return (text) => text.match(token) ?? [];
 }
 
-/** 2 for `$2`, and nothing for any other token. */
+/** Returns 2 for `$2`, and undefined for a token that is not a placeholder. */
 export function placeholderNumber(token: string): number | undefined {
   if (!/^\$\d+$/.test(token)) return undefined;
   const number = Number(token.slice(1));

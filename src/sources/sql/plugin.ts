@@ -16,7 +16,10 @@ const parameter = section({
 const query = section({
   description: z.string().min(1),
   sql: z.string().min(1),
-  params: z.record(name, parameter).default({}).describe('By name. The first is `$1`, the second `$2`.'),
+  params: z
+    .record(name, parameter)
+    .default({})
+    .describe('Parameters by name. The first fills `$1`, and the second `$2`.'),
 });
 
 const database = section({
@@ -28,12 +31,12 @@ const database = section({
     .describe(
       'Accepts an account with superuser, file or signal privileges, and lets callers reach each other’s queries.',
     ),
-  poolSize: z.int().min(1).max(1000).default(DEFAULT_POOL_SIZE).describe('The most connections at one time.'),
+  poolSize: z.int().min(1).max(1000).default(DEFAULT_POOL_SIZE).describe('The size of the connection pool.'),
   queries: z
     .record(name, query)
     .refine((all) => !('query' in all || 'schema' in all), 'The names `query` and `schema` are taken.')
     .default({})
-    .describe('Vetted queries, each a tool of its own, by name.'),
+    .describe('Named queries, each of which becomes a tool.'),
   onlyQueries: z.boolean().default(false).describe('Offers `queries` alone, without `NAME.query` and `NAME.schema`.'),
 });
 
@@ -45,4 +48,4 @@ export const databases = defineSource({
 });
 
 export type DatabaseSettings = z.output<typeof database>;
-export type VettedQuery = z.output<typeof query>;
+export type NamedQuery = z.output<typeof query>;

@@ -3,9 +3,12 @@ import { FairQueue } from '../../core/fair-share.js';
 import type { Stoppable } from './engine.js';
 
 const MAX_WAITING = 10_000;
-const LATELY_MS = 60 * 60_000;
+const RECENT_CALLER_MS = 60 * 60_000;
 
-/** Shares a database's connections. A running query can't give way, so one is kept back while callers take turns. */
+/**
+ * Shares connections fairly. A running query can't be preempted, so one connection is reserved while several callers
+ * are active.
+ */
 export class ConnectionQueue {
   readonly #queue: FairQueue;
   #lastOwner: string | undefined;
@@ -20,7 +23,7 @@ export class ConnectionQueue {
   async run<T>(call: Stoppable, job: () => Promise<T>): Promise<T> {
     call.throwIfStopped();
     const owner = ownerOf(call.principal);
-    // The gateway's own check of the database is not a second caller.
+    // The gateway's health check does not count as a second caller.
     if (call.principal !== CATALOGUE) {
       if (owner !== this.#lastOwner) this.#otherCallAt = this.#lastCallAt;
       this.#lastOwner = owner;
@@ -30,6 +33,6 @@ export class ConnectionQueue {
   }
 
   #isShared(): boolean {
-    return performance.now() - this.#otherCallAt < LATELY_MS;
+    return performance.now() - this.#otherCallAt < RECENT_CALLER_MS;
   }
 }

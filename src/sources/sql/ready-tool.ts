@@ -27,7 +27,7 @@ export const dbQueryTool: QueryTool = {
   metadata: { requiresAuth: true },
 };
 
-/** Not async: a bad URL throws before anything is kept, so the next call reads the variable again. */
+/** This is not async, so a bad URL throws before `opening` is set and the next call reads the variable again. */
 function openFromEnvironment(): Promise<Engine> {
   const { DATABASE_URL, DATABASE_PRIVILEGED } = process.env;
   if (!DATABASE_URL) throw new ToolError('UNAVAILABLE', 'Set DATABASE_URL, such as postgres://reader:…@host/database.');

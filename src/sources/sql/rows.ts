@@ -7,7 +7,7 @@ export interface QueryResult {
   rows: Record<string, unknown>[];
   /** The rows returned or, for a write that returns no columns, the rows changed. */
   rowCount: number;
-  /** Present only where the result was cut, and says where. */
+  /** Present only if the result was truncated. It names the limit that was reached. */
   truncated?: string;
 }
 
@@ -15,7 +15,7 @@ export interface QueryResult {
 export class RowCollector {
   readonly #columns: string[];
   readonly #rows: QueryResult['rows'] = [];
-  /** An own `__proto__` is copied by a spread, and can then be assigned like any other key. */
+  /** The template for rows. Copying it makes a column named `__proto__` an ordinary property. */
   readonly #blank: Record<string, unknown>;
   readonly #keyBytes: number;
   #bytes = 0;
@@ -27,7 +27,7 @@ export class RowCollector {
     this.#keyBytes = Buffer.byteLength(JSON.stringify(this.#columns));
   }
 
-  /** Takes a row of values in their JSON forms. False means that it did not fit: stop reading. */
+  /** Adds a row of JSON values. Returns false if the row exceeds a limit, and the caller should then stop reading. */
   add(values: readonly unknown[]): boolean {
     if (this.#limitReached) return false;
     this.#bytes += values.reduce<number>((sum, value) => sum + sizeOf(value) + 1, this.#keyBytes);
@@ -41,7 +41,7 @@ export class RowCollector {
     return true;
   }
 
-  /** For an engine that sees a row to be too large before it has read it. */
+  /** Marks the result as truncated, for an engine that detects an oversized row before reading it. */
   cutAtByteLimit(): void {
     this.#limitReached ??= '64 MiB';
   }
@@ -55,7 +55,7 @@ export class RowCollector {
   }
 }
 
-/** `id, id` becomes `id, id_2`, passing over any name that the query itself uses. */
+/** Makes names unique: `id, id` becomes `id, id_2`. A generated name never collides with a name in the query. */
 function distinct(names: readonly string[]): string[] {
   const written = new Set(names);
   const given = new Set<string>();

@@ -45,7 +45,7 @@ export const schemaResult = z
   })
   .partial();
 
-/** What `NAME.schema` answers: the part of the schema that was asked for, in few tokens unless `full` is set. */
+/** Builds the result of `NAME.schema`. Unless `full` is set, the format is compact to save tokens. */
 export function schemaAnswer(all: Table[], input: z.output<typeof schemaInput>): object {
   const { tables: names = [], filter = '', column, full } = input;
   let tables = names.length > 0 ? [...new Set(names.flatMap((name) => tablesNamed(all, name)))] : all;
@@ -74,7 +74,7 @@ function compactTable({ primaryKey, uniqueKeys, foreignKeys, ...table }: Table):
   return { ...table, columns: table.columns.map(columnLine), ...Object.fromEntries(keys) };
 }
 
-/** A name written exactly wins, since two tables may differ only in case. */
+/** Prefers an exact match, because two table names may differ only in case. */
 function tablesNamed(all: Table[], name: string): Table[] {
   const spellings = (table: Table): string[] => [table.name, fullName(table)];
   const lower = name.toLowerCase();
@@ -94,7 +94,7 @@ function holds(name: string, text: string): boolean {
   return name.toLowerCase().includes(text.toLowerCase());
 }
 
-/** Close to the column's line in `CREATE TABLE`, which models read well. */
+/** Formats a column much like `CREATE TABLE` does, because models read that format well. */
 function columnLine({ name, type, nullable, default: initial, values, comment }: Column): string {
   const literals = values?.map((value) => (typeof value === 'number' ? value : `'${value.replaceAll("'", "''")}'`));
   return [

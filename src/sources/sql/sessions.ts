@@ -4,15 +4,15 @@ import { ConnectionQueue } from './queue.js';
 
 /** A connection or a process that runs one statement at a time. */
 export interface DatabaseSession {
-  /** Gets ready for a call, and fails if it is no longer alive. */
+  /** Prepares for a call. Rejects if the session has died. */
   begin(): Promise<void>;
-  /** Drops all that the call left and stops holding the process open, or fails if it can't. */
+  /** Clears the state that the call left, and lets the process exit. Rejects if the session can't be reused. */
   reset(): Promise<void>;
-  /** Stops what runs, for good. It never fails, and may be called again. */
+  /** Cancels any running statement and closes the session. It never rejects, and is safe to call twice. */
   end(): Promise<void>;
 }
 
-/** Lends each call a session of its own, and ends the session of a call that is stopped. */
+/** Gives each call its own session, and closes that session if the call is cancelled. */
 export class SessionPool<S extends DatabaseSession> {
   readonly #queue: ConnectionQueue;
   readonly #open: () => S;

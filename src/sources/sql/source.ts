@@ -9,7 +9,7 @@ import { Searchable } from '../../platform/searchable.js';
 import type { Stoppable, Table } from './engine.js';
 import { kindOf } from './kinds.js';
 import type { DatabaseSettings } from './plugin.js';
-import { type Database, generalTools, vettedTool } from './tools.js';
+import { type Database, generalTools, namedQueryTool } from './tools.js';
 
 const CHECK_MS = 15_000;
 
@@ -18,7 +18,7 @@ export async function openDatabase(settings: DatabaseSettings, host: Host): Prom
   host.redactor.add(...credentialsInUrl(url));
   const { dialect, probe, load } = kindOf(url);
   const engine = (await load())({ ...settings, hasAuth: () => host.auth() !== undefined }, host.directory);
-  const check = () => inTime((call) => engine.query(probe, [], call));
+  const check = () => withCheckTimeout((call) => engine.query(probe, [], call));
   const readSchema = async (call: Stoppable): Promise<Table[]> => {
     const tables = await engine.schema(call);
     searchable.setTerms([...tables, ...tables.flatMap(({ columns }) => columns)].map(({ name }) => name));
@@ -27,8 +27,8 @@ export async function openDatabase(settings: DatabaseSettings, host: Host): Prom
   let reading: Promise<unknown> | undefined;
   const health = new Health(async () => {
     await check();
-    // The check has just woken the database. One whose schema can't be read is well all the same.
-    if (!onlyQueries) reading = inTime(readSchema).catch(() => {});
+    // Read table names for search while the database is awake. A failure here does not make it unhealthy.
+    if (!onlyQueries) reading = withCheckTimeout(readSchema).catch(() => {});
   }, host);
   const database: Database = {
     name: host.name,
@@ -41,7 +41,7 @@ export async function openDatabase(settings: DatabaseSettings, host: Host): Prom
   };
   const searchable = new Searchable(
     onlyQueries ? [] : generalTools(database),
-    Object.entries(queries).map(([queryName, query]) => vettedTool(database, queryName, query)),
+    Object.entries(queries).map(([queryName, query]) => namedQueryTool(database, queryName, query)),
     host,
   );
   return {
@@ -60,7 +60,7 @@ export async function openDatabase(settings: DatabaseSettings, host: Host): Prom
   };
 }
 
-async function inTime(ask: (call: Call) => Promise<unknown>): Promise<void> {
+async function withCheckTimeout(ask: (call: Call) => Promise<unknown>): Promise<void> {
   const call = new Call({ principal: CATALOGUE });
   await within(CHECK_MS, ask(call), () => {
     call.stop(new ToolError('UNAVAILABLE', 'The database gave no answer in 15 s, or all its connections are busy.'));

@@ -3,7 +3,7 @@ import type { Call } from '../../core/call.js';
 import { type Entry, withResult } from '../../core/catalogue/entry.js';
 import { defineTool, type UnifiedToolDefinition } from '../../core/definitions.js';
 import type { Engine } from './engine.js';
-import type { VettedQuery } from './plugin.js';
+import type { NamedQuery } from './plugin.js';
 import type { QueryResult } from './rows.js';
 import { schemaAnswer, schemaInput, schemaResult } from './schema-answer.js';
 
@@ -71,7 +71,7 @@ function schemaTool({ name, dialect, engine }: Database): UnifiedToolDefinition 
   });
 }
 
-export function vettedTool(database: Database, name: string, query: VettedQuery): Entry {
+export function namedQueryTool(database: Database, name: string, query: NamedQuery): Entry {
   const fields = Object.entries(query.params).map(([field, { type, description, optional }]) => {
     const value = optional ? PARAMETER_TYPES[type].optional() : PARAMETER_TYPES[type];
     return [field, description ? value.describe(description) : value] as const;
@@ -80,7 +80,7 @@ export function vettedTool(database: Database, name: string, query: VettedQuery)
     ...traits(database.writable),
     name: `${database.name}.${name}`,
     description: query.description,
-    // Strict, since a misspelt optional filter would otherwise be dropped without a word.
+    // The schema is strict, because a misspelt optional filter would otherwise be silently ignored.
     inputSchema: z.strictObject(Object.fromEntries(fields)),
     async handler(input, call: Call) {
       const params = fields.map(([field]) => input[field] ?? null);

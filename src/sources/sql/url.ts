@@ -3,9 +3,9 @@ import { readPostgresTls } from '../../platform/postgres/tls.js';
 import { checkTlsOptions } from '../../platform/tls.js';
 import { readMySqlTls } from './mysql/tls.js';
 
-/** The password has not run into other parts: there is no fragment, and a later `@` is only in an option's value, after a path. */
+/** Matches a URL whose password needs no encoding. It has no fragment, and any later `@` is in an option's value. */
 const WELL_FORMED = /^\w+:\/\/[^/?#]*(\/[^?#@]*(\?[^#@=]*(=[^#]*)?)?|\?[^#@]*)?$/;
-/** The password runs to the last `@`, which a host and a database must follow. */
+/** Splits a URL around its password, which extends to the last `@` that precedes a host and a database. */
 const AROUND_PASSWORD = /^(\w+:\/\/[^:/?#]*:)(\P{Cs}*)(@[^@/?#]*\/[^@#]*)$/u;
 
 export const databaseUrl = z
@@ -20,7 +20,7 @@ export const databaseUrl = z
     (url) => url.startsWith('sqlite:') || isWellFormed(url),
     'Is not a valid URL. Write SCHEME://USER:PASSWORD@HOST/DATABASE, and percent-encode any of `@ / ? # %` in a part.',
   )
-  // On meeting a space, Postgres's driver encodes the whole URL again, and so spoils an encoded password.
+  // If a URL has a space, the PostgreSQL driver encodes all of it again, which corrupts an encoded password.
   .overwrite((url) => (url.startsWith('sqlite:') ? url : url.replaceAll(' ', '%20')))
   .superRefine(
     checkTlsOptions(
@@ -37,10 +37,10 @@ function isWellFormed(url: string): boolean {
   }
 }
 
-/** A password that is pasted or comes from a secret is not percent-encoded. A socket's URL has no host. */
+/** Percent-encodes a password that was pasted as it is. A Unix socket's URL has no host, so it gets `localhost`. */
 function withEncodedPassword(url: string): string {
   const [, before, password = '', after = ''] = AROUND_PASSWORD.exec(url) ?? [];
-  // The last `@` may then be in an option, so the host can't be told apart.
+  // The last `@` may belong to an option's value here, so the host is ambiguous.
   if (!before || /@[^@]*\/[^@]*\?\w+=/.test(password)) return url;
   const rest = after.replace(/^@\//, '@localhost/');
   return isWellFormed(before + password + rest)

@@ -4,7 +4,7 @@
  */
 import { significantDigits } from '../../core/json-text.js';
 
-/** A number where a number holds it exactly, or else its digits. */
+/** Returns a number if that is exact, and otherwise a string of digits. */
 export function integer(value: string | bigint | number): number | string {
   const number = Number(value);
   return Number.isSafeInteger(number) ? number : String(value);
@@ -21,17 +21,20 @@ export function binary(bytes: Uint8Array): string {
   return `\\x${Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength).toString('hex')}`;
 }
 
-/** From SQL's `2024-02-29 23:59:59+00` to ISO 8601. What has no such form, like `infinity`, stays as it is. */
+/** Converts `2024-02-29 23:59:59+00` to ISO 8601. Other values, such as `infinity`, are returned unchanged. */
 export function timestamp(text: string): string {
   const [, date, time, zone = ''] = /^(\d{4,}-\d\d-\d\d) ([\d:.]+)([+-][\d:]+)?$/.exec(text) ?? [];
   if (!date) return text;
   return `${date}T${time}${zone === '+00' ? 'Z' : zone.length === 3 ? `${zone}:00` : zone}`;
 }
 
-/** A pattern for a whole string would overflow the stack on millions of escapes. */
+/** Matches single tokens, because a pattern for a whole string would overflow the stack on millions of escapes. */
 const ESCAPE_QUOTE_OR_NUMBER = /\\.|"|-?\d[\d.eE+-]*/g;
 
-/** A number that a double would round stays text. Unlike `parseExactly`, this covers 1e-999 and any count of digits. */
+/**
+ * Parses JSON, keeping as a string any number that a double would round. Unlike `parseExactly`, this handles 1e-999 and
+ * any number of digits.
+ */
 export function json(text: string): unknown {
   if (!/[\d.]{16}|\d[eE][+-]?\d{3}/.test(text)) return JSON.parse(text);
   let inString = false;

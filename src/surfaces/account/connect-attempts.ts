@@ -1,6 +1,5 @@
 // Sign-ins at a service that have begun and not yet come back.
 import { hash } from 'node:crypto';
-import type { Kysely } from 'kysely';
 import { ownerOf, type Principal } from '../../core/access/principal.js';
 import type { JsonObject } from '../../core/json.js';
 import { digestOf } from '../../platform/auth/key-ring.js';
@@ -16,7 +15,7 @@ const MIGRATIONS = [
   ],
 ];
 
-type Database = Kysely<{ connect_attempts: { id: string; owner: string; content: string; expires_at: number } }>;
+type Tables = { connect_attempts: { id: string; owner: string; content: string; expires_at: number } };
 
 /** An attempt is found, and decrypted, only with all three of these. */
 interface Claim {
@@ -32,7 +31,7 @@ interface Attempt {
 }
 
 export class ConnectAttempts {
-  readonly #store: Store;
+  readonly #store: Store<Tables>;
 
   constructor(store: Store) {
     this.#store = store.withMigrations('connect attempts', MIGRATIONS);
@@ -45,8 +44,7 @@ export class ConnectAttempts {
       .encrypt(derive('key', claim));
     const owner = digestOf(ownerOf(claim.principal));
     const row = { id: idOf(claim), owner, content, expires_at: Date.now() + CONNECT_MS };
-    await this.#store.transact(async (untyped) => {
-      const database = untyped as unknown as Database;
+    await this.#store.transact(async (database) => {
       const own = database.selectFrom('connect_attempts').select('id').where('owner', '=', owner);
       const kept = own.orderBy('expires_at', 'desc').limit(MAX_ATTEMPTS_EACH - 1);
       await database
@@ -59,8 +57,7 @@ export class ConnectAttempts {
 
   /** Gives an attempt once. */
   async take(claim: Claim): Promise<Attempt | undefined> {
-    const row = await this.#store.transact(async (untyped) => {
-      const database = untyped as unknown as Database;
+    const row = await this.#store.transact(async (database) => {
       const id = idOf(claim);
       const found = await database.selectFrom('connect_attempts').selectAll().where('id', '=', id).executeTakeFirst();
       await database.deleteFrom('connect_attempts').where('id', '=', id).execute();

@@ -5,10 +5,10 @@ const LONG = 5;
 const DOUBLE = 6;
 const CLASS = 7;
 
-/** The bytes that follow each tag (JVMS 4.4). Zero marks a tag with no fixed size, or no meaning. */
+/** The number of bytes after each tag (JVMS 4.4). Zero means that the size varies or the tag is unknown. */
 const SIZE_BY_TAG = Uint8Array.of(0, 0, 0, 4, 4, 8, 8, 2, 2, 4, 4, 4, 4, 0, 0, 3, 2, 4, 4, 2, 2);
 
-/** A text this long is decoded once, so that many references to it cost no more memory than the file. */
+/** Strings this long are cached, so that many references to one string don't multiply memory use. */
 const LONG_TEXT = 128;
 
 /** A file's count of constants is a 16-bit number. */
@@ -21,7 +21,7 @@ export class ConstantPool {
   private readonly offsets: Uint32Array;
   private longTexts?: Map<number, string>;
 
-  /** With `scratch`, the pool allocates nothing, and holds only until that is used again. */
+  /** With `scratch`, the pool allocates nothing, but is valid only until `scratch` is reused. */
   constructor(cursor: Cursor, scratch?: Uint32Array) {
     const { bytes } = cursor;
     const count = cursor.u2();
@@ -29,7 +29,7 @@ export class ConstantPool {
     const start = cursor.skip(0);
     let at = start;
     for (let index = 1; index < count; index++) {
-      // No constant is shorter than three bytes. Skipping past the end is what reports it.
+      // Every constant has at least three bytes. Skipping beyond the end throws the error for a truncated file.
       if (at + 3 > bytes.length) cursor.skip(bytes.length);
       const tag = bytes[at++] as number;
       const size = tag === UTF8 ? 2 + u2At(bytes, at) : SIZE_BY_TAG[tag];
@@ -87,12 +87,12 @@ export class ConstantPool {
 const SLASH = 0x2f;
 const DOT = 0x2e;
 
-/** Holds the longest text that a class file can. */
+/** A scratch buffer that fits the longest string in a class file. */
 const ascii = Buffer.alloc(0xffff);
 
 /**
- * The JVM's own encoding (JVMS 4.4.7): each UTF-16 unit stands alone, and NUL takes two bytes.
- * `dotted` turns `a/B` into `a.B` on the way, which is much cheaper than doing so afterwards.
+ * Decodes modified UTF-8 (JVMS 4.4.7), which encodes each UTF-16 unit separately and NUL as two bytes. `dotted`
+ * converts `a/B` to `a.B` while decoding, which is much faster than a second pass.
  */
 function decodeModifiedUtf8(bytes: Buffer, start: number, end: number, dotted: boolean): string {
   for (let at = start; at < end; at++) {

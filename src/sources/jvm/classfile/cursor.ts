@@ -1,4 +1,4 @@
-/** Reads a class file's big-endian numbers in order, and never past the end of its part. */
+/** Reads big-endian numbers in sequence from a range of a class file, with bounds checks. */
 export class Cursor {
   constructor(
     readonly bytes: Buffer,
@@ -6,7 +6,7 @@ export class Cursor {
     private readonly end: number = bytes.length,
   ) {}
 
-  /** Moves on, and gives the offset of the bytes passed over. */
+  /** Advances by `length` bytes and returns the previous position. */
   skip(length: number): number {
     const start = this.position;
     if (length > this.end - start) {
@@ -30,12 +30,12 @@ export class Cursor {
     return u2At(this.bytes, offset) * 0x10000 + u2At(this.bytes, offset + 2);
   }
 
-  /** A cursor over the next `length` bytes alone. */
+  /** Returns a cursor that is limited to the next `length` bytes. */
   part(length: number): Cursor {
     return new Cursor(this.bytes, this.skip(length), this.position);
   }
 
-  /** A counted list. It grows as it is read, so a false count allocates nothing. */
+  /** Reads a length-prefixed list. The array grows item by item, so a corrupt count can't cause a large allocation. */
   list<Item>(readItem: () => Item, count: number = this.u2()): Item[] {
     const items: Item[] = [];
     while (items.length < count) items.push(readItem());
@@ -43,7 +43,7 @@ export class Cursor {
   }
 }
 
-/** For an offset already known to be in range: the checks of `readUInt16BE` show in a scan's profile. */
+/** Reads without a bounds check, because the checks in `readUInt16BE` slow a scan measurably. */
 export function u2At(bytes: Buffer, offset: number): number {
   return ((bytes[offset] as number) << 8) | (bytes[offset + 1] as number);
 }

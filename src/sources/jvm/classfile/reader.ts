@@ -4,7 +4,7 @@ import { parseMethodSignature } from './signature.js';
 import { type Attributes, readAnnotations, readAttributes, readHeader, readInnerClasses } from './structure.js';
 import { Access, type ClassFile, type Declaration, type Method, type RecordComponent } from './types.js';
 
-/** All that a class file declares. Throws an `Error` that says what is wrong with a corrupt one. */
+/** Parses a whole class file. Throws an error that names the problem if the file is corrupt. */
 export function readClass(bytes: Buffer): ClassFile {
   const cursor = new Cursor(bytes);
   const { pool, ...header } = readHeader(cursor);
@@ -38,7 +38,7 @@ function readDeclaration(attributes: Attributes, pool: ConstantPool): Omit<Decla
   return { signature: signature && pool.text(signature.u2()), annotations: readAnnotations(attributes, pool) };
 }
 
-/** The names that `javac -parameters` keeps, or else those in the debugging tables of `javac -g`. */
+/** Reads the names from `javac -parameters`, or else from the debug tables of `javac -g`. */
 function readParameterNames(
   access: number,
   descriptor: string,

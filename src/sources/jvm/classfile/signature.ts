@@ -29,7 +29,7 @@ export interface ClassSignature {
   supertypes: TypeSignature[];
 }
 
-/** Above the 255 dimensions that the JVM allows an array. */
+/** This must exceed 255, the most dimensions that the JVM allows in an array. */
 const MAX_NESTING = 300;
 const MAX_PARAMETERS = 255;
 

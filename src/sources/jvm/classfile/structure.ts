@@ -7,7 +7,7 @@ const MAGIC = 0xcafebabe;
 
 type Header = Pick<ClassFile, 'access' | 'name' | 'superName' | 'interfaces'> & { pool: ConstantPool };
 
-/** Reads all that precedes the fields. Any version is taken: a new one adds attributes, which are skipped. */
+/** Reads everything before the fields. Any version is accepted, because unknown attributes are skipped. */
 export function readHeader(cursor: Cursor, scratch?: Uint32Array): Header {
   if (cursor.u4() !== MAGIC) throw new Error('Not a class file: it does not start with 0xCAFEBABE.');
   cursor.skip(4);
@@ -19,7 +19,7 @@ export function readHeader(cursor: Cursor, scratch?: Uint32Array): Header {
   return { pool, access, name, superName, interfaces: cursor.list(() => pool.className(cursor.u2())) };
 }
 
-/** Passes over a table of attributes, and gives a way to get the body of one by its name. */
+/** Skips an attribute table, and returns a function that finds an attribute's body by name. */
 export function readAttributes(cursor: Cursor, pool: ConstantPool): Attributes {
   const all = cursor.list(() => ({ nameIndex: cursor.u2(), body: cursor.part(cursor.u4()) }));
   return (name) => all.find(({ nameIndex }) => pool.textIs(nameIndex, name))?.body;
@@ -27,7 +27,7 @@ export function readAttributes(cursor: Cursor, pool: ConstantPool): Attributes {
 
 export type Attributes = (name: string) => Cursor | undefined;
 
-/** With `onlyLocal`, the classes that are members of another are passed over undecoded. */
+/** With `onlyLocal`, member classes are skipped without being decoded. */
 export function readInnerClasses(attributes: Attributes, pool: ConstantPool, onlyLocal = false): InnerClass[] {
   const body = attributes('InnerClasses');
   const classes: InnerClass[] = [];
@@ -59,7 +59,7 @@ function readValue(cursor: Cursor, pool: ConstantPool, depth: number): Annotatio
   if (depth > MAX_NESTING) throw new Error(`An annotation nests more than ${MAX_NESTING} levels deep.`);
   const tag = cursor.u1();
   const kind = String.fromCharCode(tag);
-  // No tool shows a primitive value, so those are passed over.
+  // No tool shows primitive values, so they are skipped.
   if ('BCDFIJSZ'.includes(kind)) return void cursor.skip(2);
   switch (kind) {
     case 's':
@@ -77,18 +77,18 @@ function readValue(cursor: Cursor, pool: ConstantPool, depth: number): Annotatio
   }
 }
 
-/** A JPA annotation by its simple name, from either of the packages that the standard has had. */
+/** Finds a JPA annotation by its simple name, in `jakarta.persistence` or `javax.persistence`. */
 export function findJpa(annotations: Annotation[], name: string): Annotation | undefined {
   return annotations.find(({ type }) => type === `jakarta.persistence.${name}` || type === `javax.persistence.${name}`);
 }
 
-/** An element's text. An empty one counts as none, as it does for the libraries that read these annotations. */
+/** Returns an element's string value. An empty string counts as absent, as it does in JPA and similar libraries. */
 export function textOf(annotation: Annotation | undefined, element: string): string | undefined {
   const value = annotation?.values.get(element);
   return typeof value === 'string' && value !== '' ? value : undefined;
 }
 
-/** The annotations that an element holds, be it one or an array. */
+/** Returns the annotations in an element, which may hold one annotation or an array. */
 export function nestedIn(annotation: Annotation | undefined, element: string): Annotation[] {
   return [annotation?.values.get(element)].flat().filter((value) => typeof value === 'object' && 'type' in value);
 }

@@ -12,14 +12,14 @@ export interface ClassSummary {
   annotations: string[];
   tableName?: string;
   isEntity: boolean;
-  /** No other source file can name it: made by the compiler, anonymous, local, `module-info` or `package-info`. */
+  /** True for compiler-generated, anonymous and local classes, and for `module-info` and `package-info`. */
   isSynthetic: boolean;
 }
 
-// One for all summaries: each is done with its pool before it returns.
+// All summaries can share this buffer, because each finishes with its constant pool before it returns.
 const scratch = new Uint32Array(MAX_CONSTANTS);
 
-/** What a scan keeps of each class. Members are passed over unread, and the result does not hold on to `bytes`. */
+/** Reads what a scan keeps of each class. It skips members, and the result holds no reference to `bytes`. */
 export function summarizeClass(bytes: Buffer): ClassSummary {
   const cursor = new Cursor(bytes);
   const { pool, access, name, superName, interfaces } = readHeader(cursor, scratch);
@@ -51,7 +51,7 @@ function skipMembers(cursor: Cursor): void {
   }
 }
 
-/** Declared in a block of code, or inside a class that is. */
+/** Whether the class is declared in a block of code, or is nested in such a class. */
 function isLocal(name: string, localClasses: InnerClass[]): boolean {
   return localClasses.some((inner) => (name[inner.name.length] ?? '$') === '$' && name.startsWith(inner.name));
 }

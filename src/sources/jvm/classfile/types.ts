@@ -22,7 +22,7 @@ export type AnnotationValue =
 
 export interface Annotation {
   type: string;
-  /** Only what the source spells out: defaults live in the annotation's own class. */
+  /** Only explicit values. Default values are stored in the annotation's own class file. */
   values: Map<string, AnnotationValue>;
 }
 
@@ -30,7 +30,7 @@ export interface Declaration {
   name: string;
   /** The generic type, where there is one (JVMS 4.7.9.1). */
   signature?: string;
-  /** Those kept at run time, then those kept only in the file. */
+  /** Annotations with runtime retention, followed by those with class retention. */
   annotations: Annotation[];
 }
 
@@ -43,7 +43,7 @@ export interface Field extends RecordComponent {
 }
 
 export interface Method extends Field {
-  /** By position. A name is missing where the compiler kept none. */
+  /** The names by position. A name is undefined if the compiler did not record it. */
   parameterNames: (string | undefined)[];
 }
 

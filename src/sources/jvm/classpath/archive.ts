@@ -4,7 +4,7 @@ import { type Bytes, bytesOfFile, MIB } from './bytes.js';
 import { Findings, isClassPath, MAX_CLASS_BYTES } from './findings.js';
 import { archiveWithin, contentOf, inflateAll, readZipDirectory, weightOf, type ZipEntry } from './zip.js';
 
-// Where Spring Boot jars and wars keep things, in the order that their loaders search.
+// The folders of Spring Boot jars and wars, in the order that their class loaders search them.
 export const CLASS_FOLDERS = ['BOOT-INF/classes/', 'WEB-INF/classes/'];
 export const LIBRARY_FOLDERS = ['BOOT-INF/lib/', 'WEB-INF/lib/', 'WEB-INF/lib-provided/'];
 
@@ -28,17 +28,17 @@ interface Archive {
   readonly entries: readonly ZipEntry[];
 }
 
-/** Ends the reading of the outermost archive, from any depth. */
+/** Aborts the scan of the outermost archive, even when thrown for a nested library. */
 class OverLimit extends Error {}
 
-/** The classes of a jar or a war, then those of the libraries in it. */
+/** Scans the classes of a jar or a war, and then the classes of the libraries inside it. */
 export async function scanArchive(label: string, path: string, size: number, release: number): Promise<Findings> {
   const bytes = bytesOfFile(path, size);
   const findings = new Findings();
   const open = limitedOpener();
   const outer = open(label, bytes);
   const archives = [outer];
-  // Every directory is read before any class, so that a refusal comes early.
+  // Read all zip directories before any class, so that an oversized archive is rejected early.
   for (const entry of librariesOf(outer)) {
     const where = `${label}!/${entry.name}`;
     try {
@@ -63,7 +63,7 @@ export async function scanArchive(label: string, path: string, size: number, rel
   return findings;
 }
 
-/** Opens archives that share one allowance. */
+/** Returns a function that opens archives and applies the size limits to their total. */
 function limitedOpener(): (label: string, bytes: Bytes) => Archive {
   let count = 0;
   let weight = 0;
@@ -113,7 +113,7 @@ function classesUnder(folder: string, { entries }: Archive): Map<string, ZipEntr
   return classes;
 }
 
-/** In a multi-release jar, the highest version that `release` can run takes the place of the plain class. */
+/** In a multi-release jar, the newest version up to `release` replaces the base class file. */
 function rootClassesOf(archive: Archive, release: number): Map<string, ZipEntry> {
   const classes = classesUnder('', archive);
   if (release === BASE_RELEASE) return classes;
@@ -136,9 +136,9 @@ function manifestOf({ label, bytes, entries }: Archive, findings: Findings): Map
   return new Map();
 }
 
-/** The attributes of a manifest's main section, by name in lower case. A line that starts with a space continues the last. */
+/** Parses a manifest's main section, with names in lower case. A leading space marks a continuation line. */
 function parseManifest(bytes: Buffer): Map<string, string> {
-  // Lines are broken by bytes, even inside a character.
+  // A manifest wraps lines by bytes, even inside a character, so join the lines before decoding UTF-8.
   const [main = ''] = bytes.toString('latin1').replace(/\r\n?/g, '\n').split('\n\n', 1);
   const text = Buffer.from(main.replaceAll('\n ', ''), 'latin1').toString();
   return new Map(
@@ -146,7 +146,7 @@ function parseManifest(bytes: Buffer): Map<string, string> {
   );
 }
 
-/** The local paths in a `Class-Path`, which is URLs relative to the jar. */
+/** Returns the local paths in a `Class-Path`, which lists URLs relative to the jar. */
 function pathsIn(classPath: string, jar: string): string[] {
   return (classPath.match(/\S+/g) ?? []).flatMap((url) => {
     try {

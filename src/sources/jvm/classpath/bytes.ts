@@ -5,17 +5,17 @@ export const MIB = 2 ** 20;
 const READ_AHEAD = MIB / 4;
 const KEPT_BYTES = 32 * MIB;
 
-/** Random access to an archive, wherever it lies. */
+/** Random access to an archive, which may be a file or an entry in another archive. */
 export interface Bytes {
   readonly size: number;
-  /** Throws unless the whole range is there. */
+  /** Throws if the range is out of bounds. */
   read(start: number, length: number): Buffer;
 }
 
-/** A scan reads in order, so one window on the latest file serves most reads. */
+/** A scan reads sequentially, so one read-ahead buffer for the latest file serves most reads. */
 let window: { of: Bytes; start: number; bytes: Buffer } | undefined;
 
-/** Holds no file open between reads, so a build may replace it on any system. */
+/** Closes the file after each read, so that a build can replace it on any operating system. */
 export function bytesOfFile(path: string, size: number): Bytes {
   const file = bounded(size, (start, length) => {
     if (window?.of !== file || start < window.start || start + length > window.start + window.bytes.length) {
@@ -30,7 +30,7 @@ export function bytesWithin(outer: Bytes, offset: number, size: number): Bytes {
   return bounded(size, (start, length) => outer.read(offset + start, length));
 }
 
-/** An archive larger than the cache takes all of it, and stays until the next one is read. */
+/** Caches inflated libraries. A library larger than the cache evicts all others and stays until the next is read. */
 const inflated = new LRUCache<() => Buffer, Buffer>({
   maxSize: KEPT_BYTES,
   sizeCalculation: ({ length }) => Math.min(length + 1, KEPT_BYTES),

@@ -10,7 +10,7 @@ export interface FoundClass {
   read(): Buffer;
 }
 
-/** What was left out, and why. Only the first few are named. */
+/** Records what was skipped and why. Only the first few items are named, and the rest are counted. */
 export class Skipped {
   readonly #named: string[] = [];
   #count = 0;
@@ -29,14 +29,14 @@ export class Skipped {
   }
 }
 
-/** The classes of one classpath element, in the order that they win. */
+/** The classes of one classpath element, in order of precedence. */
 export class Findings {
   readonly classes: FoundClass[] = [];
   readonly skipped = new Skipped();
-  /** The files that its manifest puts on the classpath, right after it. */
+  /** The files in the manifest's `Class-Path`, which come directly after this element. */
   linked: string[] = [];
 
-  /** `path` is from the root of the packages. A JVM finds a class by that alone, so its name must agree. */
+  /** `path` is relative to the package root. A JVM finds a class by its path, so the class name must match it. */
   add(where: string, path: string, read: () => Buffer, content?: Buffer): void {
     try {
       const summary = summarizeClass(content ?? read());

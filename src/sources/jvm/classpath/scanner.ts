@@ -7,7 +7,7 @@ import { Findings, type FoundClass, isClassPath, MAX_CLASS_BYTES, Skipped } from
 import { checkSize } from './zip.js';
 
 export interface Scan {
-  /** By binary name. The first on the classpath wins. */
+  /** Classes by binary name. If a name occurs twice, the first class on the classpath is used. */
   readonly classes: ReadonlyMap<string, FoundClass>;
   readonly skipped: Skipped;
 }
@@ -19,7 +19,7 @@ export class Scanner {
 
   constructor(private readonly classpath: Classpath) {}
 
-  /** The same object for as long as nothing changes. */
+  /** Returns the same object until the classpath changes. */
   async current(): Promise<Scan> {
     const findings = new Map<string, Findings>();
     const visit = async (elements: Element[]): Promise<void> => {
@@ -68,7 +68,7 @@ export interface Classpath {
 /** One folder or archive, as it is on disk now. */
 export interface Element {
   readonly label: string;
-  /** Another, once anything in it has changed. */
+  /** A value that changes whenever the element's contents change. */
   readonly version: string;
   scan(): Findings | Promise<Findings>;
 }
@@ -88,7 +88,7 @@ function listElements(settings: Classpath): Element[] {
   return classpath.flatMap((written) => orFailure(written, () => expand(written, directory).flatMap(elementsAt)));
 }
 
-/** Like a JVM, it passes over a missing jar without a word: libraries name many that they don't need. */
+/** Silently skips missing jars, as a JVM does. Many libraries list jars that they don't need. */
 function linkedElements(paths: readonly string[], settings: Classpath): Element[] {
   return paths.filter(existsSync).flatMap((path) => {
     const stats = statSync(path);
@@ -101,12 +101,12 @@ function archiveElement(path: string, stats: Stats, { directory, release }: Clas
   return { label, version: `${label} ${stampOf(stats)}`, scan: () => scanArchive(label, path, stats.size, release) };
 }
 
-/** As for `java`, a last `*` means the jars of a folder. Any other `*` is a glob. */
+/** As in the `java` command, a final `*` means all jars in a folder. Any other `*` is a glob. */
 function expand(written: string, directory: string): string[] {
   if (!written.includes('*')) return [resolve(directory, written)];
   const onlyJars = basename(written) === '*';
   const path = written.replaceAll('\\', '/');
-  // The folders before the first `*` stay out of the pattern, where their names could be taken for syntax.
+  // Keep the folders before the first `*` out of the pattern, so their names aren't read as glob syntax.
   const start = path.lastIndexOf('/', path.indexOf('*')) + 1;
   const cwd = resolve(directory, path.slice(0, start));
   const pattern = path.slice(start).replace(/[()[\]{}!?+@|]/g, '\\$&');
@@ -146,7 +146,7 @@ function readerOf(file: string): () => Buffer {
   };
 }
 
-/** Reproducible builds keep the time of modification, but can't keep the time of change. */
+/** Includes ctime, because reproducible builds give every file a fixed mtime. */
 function stampOf(stats: Stats | undefined): string {
   return stats ? `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}` : 'gone';
 }

@@ -1,4 +1,5 @@
-// The layout is in PKWARE's APPNOTE, section 4.3. The zip libraries are asynchronous, and classes load on demand.
+// Reads zip files (PKWARE's APPNOTE, section 4.3). Zip libraries are asynchronous, but classes are loaded synchronously
+// on demand.
 
 import { promisify } from 'node:util';
 import { constants, crc32, gunzip, gunzipSync, type ZlibOptions } from 'node:zlib';
@@ -23,7 +24,7 @@ export interface ZipEntry {
   readonly crc: number;
   size: number;
   packedSize: number;
-  /** Where its local header is. */
+  /** The offset of the entry's local header. */
   offset: number;
 }
 
@@ -52,12 +53,12 @@ export function readZipDirectory(archive: Bytes): ZipEntry[] {
   return entries;
 }
 
-/** `shift` is the length of whatever was put in front of the archive, such as a launch script. */
+/** `shift` is the length of any data before the archive, such as a launch script. */
 function locateDirectory(archive: Bytes): { start: number; length: number; shift: number } {
   const tailSize = Math.min(archive.size, END64_SIZE + LOCATOR64_SIZE + END_SIZE + LONGEST_COMMENT);
   const tailStart = archive.size - tailSize;
   const tail = archive.read(tailStart, tailSize);
-  // A comment may hold the signature too, so each candidate must lead to a directory.
+  // The archive's comment may also contain the signature, so check that each candidate points to a directory.
   for (let at = tail.lastIndexOf(END); at >= 0; at = at > 0 ? tail.lastIndexOf(END, at - 1) : -1) {
     if (at + END_SIZE > tailSize) continue;
     const at64 = at - LOCATOR64_SIZE - END64_SIZE;
@@ -94,7 +95,9 @@ const GZIP_TRAILER_SIZE = 8;
 const BATCH_BYTES = MIB;
 const BATCHES_AHEAD = 2;
 
-/** The content is missing where `contentOf` has to read the entry alone, or say what is wrong with it. */
+/**
+ * `content` is absent if the entry is large, uncompressed or corrupt. `contentOf` then reads it or reports the error.
+ */
 type Inflated = [entry: ZipEntry, content?: Buffer];
 
 export function contentOf(archive: Bytes, entry: ZipEntry, maxBytes: number): Buffer {
@@ -106,13 +109,15 @@ export function contentOf(archive: Bytes, entry: ZipEntry, maxBytes: number): Bu
   return content;
 }
 
-/** Spring Boot stores its libraries as they are, so those are read in place. */
+/** Spring Boot stores its libraries uncompressed, so they can be read in place. */
 export function archiveWithin(archive: Bytes, entry: ZipEntry, maxBytes: number): Bytes {
   if (entry.method === STORED) return bytesWithin(archive, startOf(archive, entry), entry.packedSize);
   return bytesOnDemand(entry.size, () => contentOf(archive, entry, maxBytes));
 }
 
-/** In batches. The next ones are inflated on Node's thread pool while the caller reads this one. */
+/**
+ * Yields entries in batches. Node's thread pool inflates the next batches while the caller processes the current one.
+ */
 export async function* inflateAll(archive: Bytes, entries: readonly ZipEntry[]): AsyncGenerator<Inflated[]> {
   const ahead: Promise<Inflated[]>[] = [];
   let batch: ZipEntry[] = [];
@@ -133,7 +138,7 @@ export async function* inflateAll(archive: Bytes, entries: readonly ZipEntry[]):
   yield* ahead;
 }
 
-/** The most memory that reading it can take: inflating stops at the declared size. */
+/** The most memory that reading the entry can take, because inflating stops at the declared size. */
 export function weightOf({ size, packedSize }: ZipEntry): number {
   return Math.max(size, packedSize);
 }
@@ -148,7 +153,7 @@ function inflateOne(archive: Bytes, entry: ZipEntry): Buffer {
     const content = gunzipSync(stream, options);
     if (content.length === size) return content;
   } catch {
-    // zlib's own words speak of a stream that the user never made.
+    // zlib's message would mention a gzip stream, which would confuse the user.
   }
   throw new Error("Its data is damaged: it doesn't inflate to its declared size and checksum.");
 }
@@ -171,8 +176,8 @@ async function inflateBatch(archive: Bytes, batch: ZipEntry[]): Promise<Inflated
 }
 
 /**
- * Setting zlib up costs about as much as inflating a class. Framed as the members of one gzip stream,
- * many entries take one call, which also checks the size and checksum of each.
+ * Frames entries as the members of one gzip stream, because initializing zlib costs as much as inflating a class. One
+ * call then inflates all the entries and verifies their sizes and checksums.
  */
 function asGzip(archive: Bytes, entries: readonly ZipEntry[]): { stream: Buffer; size: number; options: ZlibOptions } {
   const framing = GZIP_HEADER.length + GZIP_TRAILER_SIZE;

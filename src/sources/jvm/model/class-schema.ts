@@ -14,7 +14,7 @@ import {
 } from './members.js';
 import type { ClassLoader, ClassSchema, FieldSchema, MethodSchema } from './types.js';
 
-/** A class with all that it inherits, or nothing if `load` doesn't know it. Keys that don't apply are undefined. */
+/** Describes a class and its inherited members. Returns undefined if `load` can't find the class. */
 export function describeClass(name: string, load: ClassLoader): ClassSchema | undefined {
   const { ancestors, unread } = hierarchyOf(rawType(name), load);
   const file = ancestors[0]?.file;
@@ -123,7 +123,7 @@ function nestedBuilder({ name, innerClasses }: ClassFile): string | undefined {
   );
 }
 
-/** In order of preference. Simple names cover Swagger's and MicroProfile's `@Schema`, and an application's own. */
+/** In order of preference. Matching by simple name covers `@Schema` from Swagger, MicroProfile or the application. */
 const DESCRIBING_ELEMENTS = [
   ['Schema', 'description'],
   ['JsonPropertyDescription', 'value'],

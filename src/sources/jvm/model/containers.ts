@@ -5,7 +5,7 @@ function inPackage(name: string, classes: string): string[] {
   return classes.split(/\s+/).map((simpleName) => `${name}.${simpleName}`);
 }
 
-// The JDK is rarely on a classpath, so its containers are known by name. Their type arguments are what they hold.
+// The JDK is rarely on a classpath, so its collections and maps are recognized by name.
 const COLLECTIONS = new Set([
   ...inPackage(
     'java.util',
@@ -32,7 +32,7 @@ const MAPS = new Set([
   'java.util.jar.Attributes',
 ]);
 
-/** What an array, a collection or a map holds. Any other type gives nothing. */
+/** Returns the element types of an array, a collection or a map, and undefined for any other type. */
 export function contentsOf(type: ResolvedType, load: ClassLoader): Contents | undefined {
   if (type.item) return { arrayItemType: type.item.text };
   const containers = [type, ...hierarchyOf(type, load).unread].filter(

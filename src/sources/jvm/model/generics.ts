@@ -8,24 +8,24 @@ import {
 import { Access, type ClassFile } from '../classfile/types.js';
 import type { ClassLoader } from './types.js';
 
-/** A type with no variable left in it. */
+/** A type whose type variables have all been resolved. */
 export interface ResolvedType {
-  /** Without type arguments: `java.util.List`. */
+  /** The name without type arguments, such as `java.util.List`. */
   name: string;
-  /** With them: `java.util.List<java.lang.String>`. */
+  /** The name with type arguments, such as `java.util.List<java.lang.String>`. */
   text: string;
   arguments: ResolvedType[];
   owner?: ResolvedType;
-  /** An array's item. */
+  /** The element type of an array. */
   item?: ResolvedType;
-  /** For a wildcard, what its values are known to be. */
+  /** The upper bound of a wildcard. */
   upperBound?: ResolvedType;
 }
 
 /** What each type variable stands for, at one place in a hierarchy. */
 export type Scope = ReadonlyMap<string, ResolvedType>;
 
-/** Arguments can double at each level of a hierarchy, so a type whose text is longer loses them. */
+/** Type arguments can double in length at each level of a hierarchy, so longer arguments are dropped. */
 const MAX_TYPE_LENGTH = 2000;
 const MAX_ENCLOSING_CLASSES = 64;
 
@@ -35,7 +35,7 @@ export function rawType(name: string): ResolvedType {
 
 export const OBJECT = rawType('java.lang.Object');
 
-/** The type of a value: `? extends Number` gives `Number`. */
+/** Resolves the type of a value. A wildcard becomes its bound, so `? extends Number` gives `Number`. */
 export function resolve(type: TypeSignature, scope: Scope): ResolvedType {
   return withoutWildcard(resolveArgument(type, scope));
 }
@@ -67,13 +67,13 @@ function resolveArgument(type: TypeSignature, scope: Scope): ResolvedType {
   }
 }
 
-/** Adds type parameters to a scope. One that is given no argument stands for its bound, without arguments. */
+/** Adds type parameters to a scope. A parameter without an argument resolves to the raw type of its bound. */
 export function bind(outer: Scope, parameters: TypeParameters, given: ResolvedType[] = []): Scope {
   if (parameters.size === 0) return outer;
   const scope = new Map(outer);
   [...parameters].forEach(([name, declared], position) => {
     let bound = declared;
-    // A bound may be a sibling, as in `<A extends B, B>`. Counting the steps ends a cycle of them.
+    // A bound may be another parameter, as in `<A extends B, B>`. The step limit guards against a cycle.
     for (let steps = parameters.size; steps > 0 && bound.kind === 'variable'; steps--) {
       bound = parameters.get(bound.name) ?? bound;
     }
@@ -82,7 +82,7 @@ export function bind(outer: Scope, parameters: TypeParameters, given: ResolvedTy
   return scope;
 }
 
-/** The variables that the members of `file` can use, when it is used as `type`: its own and its outer classes'. */
+/** Resolves the type variables of `file` and of its outer classes, when the class is used as `type`. */
 function scopeOf(file: ClassFile, type: ResolvedType | undefined, load: ClassLoader, depth = 0): Scope {
   const outerName = file.innerClasses.find(({ name }) => name === file.name)?.outerName;
   const outer = outerName && depth < MAX_ENCLOSING_CLASSES ? load(outerName) : undefined;
@@ -99,7 +99,7 @@ function signatureOf({ signature, superName, interfaces }: ClassFile): ClassSign
   );
 }
 
-/** The JVM runs a class whose generic signatures are broken, as obfuscators leave them, so such a one counts as none. */
+/** Ignores a malformed generic signature. Obfuscators produce these, and the JVM still runs the class. */
 export function parseGeneric<Parsed>(
   signature: string | undefined,
   parse: (text: string) => Parsed,
@@ -113,16 +113,16 @@ export function parseGeneric<Parsed>(
 
 const MAX_SUPERTYPES = 500;
 
-/** A class, with what its type variables mean as seen from the bottom of the hierarchy. */
+/** A class, with its type variables resolved for the subclass that is being described. */
 export interface Ancestor {
   file: ClassFile;
   scope: Scope;
 }
 
 export interface Hierarchy {
-  /** The class itself, its superclasses from the nearest, then its interfaces, each before those it extends. */
+  /** The class, its superclasses from nearest to farthest, and then its interfaces, with subinterfaces first. */
   ancestors: Ancestor[];
-  /** Where the walk stopped: the JDK's types, and those that are not on the classpath. */
+  /** Supertypes that were not read, because they belong to the JDK or are not on the classpath. */
   unread: ResolvedType[];
 }
 

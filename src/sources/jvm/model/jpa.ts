@@ -5,10 +5,12 @@ import { declaredFields, declaredMethods, type TypedField } from './members.js';
 import type { ClassLoader, EntityDescription, Mapping } from './types.js';
 
 const RELATIONS = ['OneToOne', 'ManyToOne', 'OneToMany', 'ManyToMany'];
-/** The annotations that say outright that a member is stored. */
+/** Annotations that explicitly mark a member as persistent. */
 const STORED = ['Id', 'EmbeddedId', 'Basic', 'Column', 'Embedded', 'ElementCollection', 'Version', ...RELATIONS];
 
-/** The `@AttributeOverride` and `@AssociationOverride` of each inherited field. The nearest class's wins. */
+/**
+ * Finds the `@AttributeOverride` or `@AssociationOverride` of each inherited field. The nearest class takes precedence.
+ */
 export function overridesIn(ancestors: Ancestor[]): Map<string | undefined, Annotation> {
   const overrides = ancestors.flatMap(({ file }) => [
     ...repeated(file.annotations, 'AttributeOverride'),
@@ -25,11 +27,11 @@ export function isId(member: Declaration): boolean {
   return hasAny(member, 'Id', 'EmbeddedId');
 }
 
-/** Finds the fields that JPA doesn't store. */
+/** Returns a function that tells whether a field is transient, which means that JPA does not persist it. */
 export function transientMatcher(ancestors: Ancestor[]): (field: TypedField, getter?: Declaration) => boolean {
   const mapped = ancestors.map(({ file }) => file).filter(isMapped);
   const isEntity = mapped.some((file) => hasAny(file, 'Entity'));
-  // JPA reads either fields or getters: those that `@Access` names, or else those that have the id.
+  // JPA uses field access or property access. `@Access` decides, or else the placement of the id does.
   const idOn = (members: 'fields' | 'methods'): boolean => mapped.some((file) => file[members].some(isId));
   const accessById = (idOn('methods') && 'PROPERTY') || (idOn('fields') && 'FIELD') || undefined;
 
@@ -41,7 +43,7 @@ export function transientMatcher(ancestors: Ancestor[]): (field: TypedField, get
     if (isEntity && !isMapped(field.declaredBy)) return true;
     if (access === 'PROPERTY') return !getter || getterIsTransient;
     if (hasAny(field, 'Transient') || field.access & Access.transient) return true;
-    // A class with no id, such as an embeddable, is read in the way of the entity that uses it.
+    // A class without an id, such as an embeddable, takes its access type from the entity that uses it.
     return access === undefined && getterIsTransient && !hasAny(field, ...STORED);
   };
 }
@@ -75,13 +77,13 @@ export function mappingOf(annotations: Annotation[], heldType: string, override:
   };
 }
 
-/** A repeatable annotation stands alone, or inside a container named by its plural. */
+/** A repeatable annotation appears either directly or in a container, such as `@JoinColumns` for `@JoinColumn`. */
 function repeated(annotations: Annotation[], name: string): Annotation[] {
   const single = findJpa(annotations, name);
   return single ? [single] : nestedIn(findJpa(annotations, `${name}s`), 'value');
 }
 
-/** An entity's row in the catalogue. What its annotations don't give is `""`. */
+/** Builds an entity's row in the catalogue. A value that the annotations don't provide is `""`. */
 export function describeEntity(name: string, load: ClassLoader): EntityDescription {
   const { ancestors } = hierarchyOf(rawType(name), load);
   // JPA ignores the annotations of any other superclass.

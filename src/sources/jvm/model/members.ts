@@ -44,19 +44,19 @@ export function declaredMethods({ file, scope }: Ancestor): TypedMethod[] {
     });
 }
 
-/** A class's fields, then those it inherits and does not hide. */
+/** Returns a class's own fields, followed by the inherited fields that it does not hide. */
 export function allFields(ancestors: Ancestor[]): TypedField[] {
   const byName = new Map<string, TypedField>();
   for (const field of ancestors.flatMap(declaredFields)) if (!byName.has(field.name)) byName.set(field.name, field);
   return [...byName.values()];
 }
 
-/** A class's methods and those it inherits. An overridden one lends its annotations to the one that overrides it. */
+/** Returns a class's own and inherited methods. An overriding method gains the annotations of the overridden method. */
 export function allMethods(ancestors: Ancestor[]): TypedMethod[] {
   const bySignature = new Map<string, TypedMethod>();
   ancestors.forEach((ancestor, distance) => {
     const inherited = declaredMethods(ancestor).filter(({ access }) => distance === 0 || !(access & Access.private));
-    // Overloads of one class can resolve to the same types, so its methods are matched only against nearer classes'.
+    // Two overloads in one class can resolve to the same types, so match only against methods of subclasses.
     const overriders = inherited.map((method) =>
       signaturesOf(method)
         .map((key) => bySignature.get(key))
@@ -71,12 +71,12 @@ export function allMethods(ancestors: Ancestor[]): TypedMethod[] {
   return [...new Set(bySignature.values())];
 }
 
-/** An override repeats either the resolved parameters or the erased ones. */
+/** An overriding method has either the resolved or the erased parameter types. */
 function signaturesOf({ name, parameters, descriptor }: TypedMethod): string[] {
   return [`${name} ${parameters.map((type) => type.name)}`, name + descriptor.slice(0, descriptor.indexOf(')'))];
 }
 
-/** Finds the field that a method is named to get or set, whatever its type. */
+/** Returns a function that finds a getter's or setter's field by name, without comparing types. */
 export function accessorMatcher(
   fields: TypedField[],
   isRecord: boolean,
@@ -96,7 +96,7 @@ export function accessorMatcher(
   };
 }
 
-/** Whether an accessor tells nothing that its field doesn't. One that converts, or returns a builder, does. */
+/** Whether an accessor adds nothing to its field, unlike an accessor that converts the type or returns a builder. */
 export function isPlainAccessor({ parameters: [value], returns }: TypedMethod, field: TypedField): boolean {
   return value ? value.name === field.type.name && returns.name === 'void' : returns.name === field.type.name;
 }

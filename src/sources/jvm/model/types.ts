@@ -33,7 +33,7 @@ export interface Mapping {
   /** The field is not stored. */
   transient?: true;
   column?: string;
-  /** In place of `column`, for a join on several. */
+  /** Replaces `column` for a join on several columns. */
   columns?: string[];
   relation?: { kind: string; target: string; mappedBy?: string; joinTable?: string };
 }
@@ -41,7 +41,7 @@ export interface Mapping {
 export interface FieldSchema extends Contents, Mapping {
   name: string;
   type: string;
-  /** The type with its arguments, for one that is no array, collection or map. */
+  /** The type with its arguments, unless it is an array, a collection or a map. */
   genericType?: string;
   description?: string;
 }

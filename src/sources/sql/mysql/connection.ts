@@ -8,12 +8,12 @@ import { tooPrivileged } from '../errors.js';
 import { Mode, type MySqlTls, readMySqlTls } from './tls.js';
 import { EXACT_VALUES } from './values.js';
 
-/** For connecting, and for each statement of our own. */
+/** The timeout for connecting and for Toolyard's own statements. */
 const TIMEOUT_MS = 5_000;
-/** The bit of a server's capabilities that offers TLS. */
+/** The capability flag that a server sets when it supports TLS. */
 const OFFERS_TLS = 0x800;
 
-/** The driver's types leave these out. */
+/** The driver has these members, but its type declarations omit them. */
 export type MySqlConnection = Connection & {
   stream: Socket;
   serverCapabilityFlags: number;
@@ -30,7 +30,7 @@ export function connect(url: string): MySqlConnection {
     flags: ['-LOCAL_FILES'],
     ...EXACT_VALUES,
   };
-  // Whatever runs when a connection breaks gets the error too.
+  // The running statement also receives a connection error, so the event needs no handling.
   const connection = mysql.createConnection(options).on('error', () => {}) as MySqlConnection;
   if (tls.mode === Mode.preferred) encryptIfOffered(connection);
   if (tls.mode === Mode.verifyIdentity) checkName(connection);
@@ -50,7 +50,10 @@ function sslOptions({ mode, files, driver }: MySqlTls): SslOptions | string {
   };
 }
 
-/** The driver has no such mode, but reads `ssl` only after the server's greeting. A socket needs no encryption. */
+/**
+ * Emulates `PREFERRED`, which the driver lacks. This works because the driver reads `ssl` after the server's greeting.
+ * A Unix socket needs no TLS.
+ */
 function encryptIfOffered(connection: MySqlConnection): void {
   const { ssl, socketPath } = connection.config;
   Object.defineProperty(connection.config, 'ssl', {
@@ -58,7 +61,7 @@ function encryptIfOffered(connection: MySqlConnection): void {
   });
 }
 
-/** Runs before the password is sent. The driver's own check takes any address to be `localhost`. */
+/** Verifies the host name before the password is sent. The driver's check treats every IP address as `localhost`. */
 function checkName(connection: MySqlConnection): void {
   const startTls = connection.startTLS.bind(connection);
   const { host = '' } = connection.config;
@@ -66,7 +69,7 @@ function checkName(connection: MySqlConnection): void {
     startTls((failure) => done(failure ?? checkHostName(host, (connection.stream as TLSSocket).getPeerCertificate())));
 }
 
-/** Runs a statement of our own. */
+/** Runs one of Toolyard's own statements, with a timeout. */
 export async function run(connection: MySqlConnection, sql: string): Promise<string[][]> {
   const [rows] = await withTimeout(connection, connection.promise().query(sql));
   return rows as unknown as string[][];
@@ -76,7 +79,7 @@ export function withTimeout<T>(connection: MySqlConnection, work: Promise<T>): P
   return within(TIMEOUT_MS, whileOpen(connection, work), failWith('it does not answer'));
 }
 
-/** The driver settles nothing on a connection that we have ended. */
+/** Rejects when the socket closes, because the driver never settles work on a connection that Toolyard destroyed. */
 export function whileOpen<T>({ stream }: MySqlConnection, work: Promise<T>): Promise<T> {
   return new Promise((resolve, reject) => {
     const onClose = (): void => reject(Object.assign(new Error('the connection was lost'), { fatal: true }));
@@ -85,13 +88,13 @@ export function whileOpen<T>({ stream }: MySqlConnection, work: Promise<T>): Pro
   });
 }
 
-/** What reaches files, other sessions or the server itself, when it is granted on `*.*`. */
-const UNCONTAINABLE = /^(ALL PRIVILEGES|SUPER|FILE|SHUTDOWN|RELOAD|CREATE USER|SET USER|.*[ _]ADMIN)$/;
+/** Privileges that give access to files, other sessions or the server itself when granted on `*.*`. */
+const ADMIN_PRIVILEGE = /^(ALL PRIVILEGES|SUPER|FILE|SHUTDOWN|RELOAD|CREATE USER|SET USER|.*[ _]ADMIN)$/;
 
-/** Counts every role that the account could switch to. It leaves the connection's role changed. */
+/** Checks every role that the account can switch to. This changes the connection's role, so reset it afterwards. */
 export async function refusePrivileged(connection: MySqlConnection, isMariaDb: boolean): Promise<void> {
   const grants = await run(connection, 'SHOW GRANTS');
-  // A role is granted with no `ON`.
+  // The grant of a role has no `ON` clause, so a quoted name follows `GRANT`.
   if (grants.some(([grant = '']) => /^GRANT [`'"]/.test(grant))) {
     for (const role of isMariaDb ? await directRoles(connection) : ['ALL']) {
       await run(connection, `SET ROLE ${role}`);
@@ -100,7 +103,7 @@ export async function refusePrivileged(connection: MySqlConnection, isMariaDb: b
   }
   const held = grants
     .flatMap(([grant = '']) => /^GRANT (.+?) ON \*\.\* TO /.exec(grant)?.[1]?.split(/, ?/) ?? [])
-    .filter((privilege) => UNCONTAINABLE.test(privilege));
+    .filter((privilege) => ADMIN_PRIVILEGE.test(privilege));
   if (held.length === 0) return;
   throw tooPrivileged(
     `${[...new Set(held)].join(', ')} on the whole server`,

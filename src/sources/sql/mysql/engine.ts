@@ -26,7 +26,7 @@ class MySqlSession implements DatabaseSession {
   #inspected: Promise<void> | undefined;
   #backslashEscapes = true;
   #ansiQuotes = false;
-  /** MariaDB keeps a role even through signing in again. */
+  /** The statement that restores the initial role. MariaDB keeps the current role even after re-authentication. */
   #restoreRole: string | undefined;
   #running = false;
   #ended: Promise<void> | undefined;
@@ -48,19 +48,20 @@ class MySqlSession implements DatabaseSession {
       await run(this.#connection, "SET time_zone = '+00:00', autocommit = 1");
       if (this.#settings.writable) return;
       await run(this.#connection, 'SET SESSION TRANSACTION READ ONLY');
-      // A plain transaction is committed by any DDL, which `SET STATEMENT tx_read_only = 0 FOR …` then lets run.
+      // XA is needed because DDL implicitly commits a plain transaction, and `SET STATEMENT tx_read_only = 0 FOR …`
+      // would then let the DDL run.
       await run(this.#connection, `XA START '${randomUUID()}'`);
     } catch (error) {
       throw error instanceof ToolError ? error : unreachable(error);
     }
   }
 
-  async query(text: string, params: readonly unknown[], isApart = false): Promise<QueryResult> {
+  async query(text: string, params: readonly unknown[], isolatesCallers = false): Promise<QueryResult> {
     const { writable } = this.#settings;
     const job = { ...bind(text, params, this.#backslashEscapes), writable, abandon: () => void this.end() };
     this.#running = true;
     try {
-      if (isApart)
+      if (isolatesCallers)
         await whileOpen(this.#connection, refuseReachingSessions(this.#connection, job.sql, this.#ansiQuotes));
       return await whileOpen(this.#connection, execute(this.#connection, job));
     } catch (error) {
@@ -70,7 +71,7 @@ class MySqlSession implements DatabaseSession {
     }
   }
 
-  /** Signs in afresh, since the protocol's own reset keeps the current database. */
+  /** Authenticates again, because the protocol's reset command does not restore the current database. */
   async reset(): Promise<void> {
     if (this.#ended) throw new Error('The connection has ended.');
     await withTimeout(this.#connection, this.#connection.promise().changeUser({}));
@@ -98,13 +99,13 @@ class MySqlSession implements DatabaseSession {
     await this.reset();
   }
 
-  /** The server notices a closed socket only when it next writes, so a running statement is killed from another. */
+  /** Kills a running statement from a second connection. The server notices a closed socket only when it writes. */
   async #end(): Promise<void> {
     const { threadId, stream } = this.#connection;
     this.#connection.destroy();
     stream.destroy();
     if (!this.#running) return;
-    // It fails where the statement or the server is already gone.
+    // `KILL` fails if the statement has ended or the server is down, and neither case matters.
     await this.#kill(threadId).catch(() => {});
   }
 
@@ -114,7 +115,7 @@ class MySqlSession implements DatabaseSession {
   }
 }
 
-/** The URL's database. MariaDB spells a missing default `NULL`, and gives every view the comment `VIEW`. */
+/** Reads the URL's database. MariaDB reports a missing default as `NULL`, and every view's comment as `VIEW`. */
 const CATALOGUE: CatalogueQueries = {
   tables: `
     SELECT table_name AS name, IF(table_type = 'VIEW', 'view', 'table') AS kind,

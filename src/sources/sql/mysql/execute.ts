@@ -1,20 +1,20 @@
 import { promisify } from 'node:util';
 import type { FieldPacket, PrepareStatementInfo, QueryError, ResultSetHeader } from 'mysql2';
 import { ToolError } from '../../../core/errors.js';
-import { queryFailed, unreachable } from '../errors.js';
+import { notAQuery, queryFailed, unreachable } from '../errors.js';
 import { expectParams, placeholderNumber, tokenizer, toScalar } from '../placeholders.js';
 import { type QueryResult, RowCollector } from '../rows.js';
 import type { MySqlConnection } from './connection.js';
 import { jsonForm } from './values.js';
 
-/** The driver's types leave the columns out. */
+/** The driver's type declarations omit `columns`. */
 type Prepared = PrepareStatementInfo & { columns: FieldPacket[] };
 
 interface Job {
   sql: string;
   values: unknown[];
   writable: boolean;
-  /** Ends the connection, which is the only way to stop the rows that are past the limit. */
+  /** Closes the connection, which is the only way to stop the server from sending rows beyond the limit. */
   abandon(): void;
 }
 
@@ -22,13 +22,11 @@ export async function execute(
   connection: MySqlConnection,
   { sql, values, writable, abandon }: Job,
 ): Promise<QueryResult> {
-  // The server prepares one statement only.
+  // Preparing also rejects text that contains more than one statement.
   const statement = (await promisify(connection.prepare).call(connection, sql)) as Prepared;
   const isQuery = statement.columns.length > 0;
-  // `CALL` and `BEGIN NOT ATOMIC` can end the transaction and start another. The server finds no columns in those.
-  if (!isQuery && !writable) {
-    throw queryFailed('The database is read-only, so only a statement that returns rows can run.', { code: '25006' });
-  }
+  // `CALL` and `BEGIN NOT ATOMIC` could end the read-only transaction. The server reports no columns for them.
+  if (!isQuery && !writable) throw notAQuery();
   // Stopping a write at the limit would undo it.
   const mustFinish = writable && (!isQuery || /\breturning\b/i.test(sql));
 
@@ -62,7 +60,7 @@ export function failureOf(thrown: unknown, text: string): ToolError {
   return fatal ? unreachable(thrown) : queryFailed(message, { code: sqlState, position: positionIn(text, message) });
 }
 
-/** A syntax error quotes the query from where it went wrong. */
+/** Finds the position of a syntax error. The server's message quotes the query from that position on. */
 function positionIn(text: string, message: string): number | undefined {
   const [, near, line] = /near '(.+?)(?:\.\.\.)?' at line (\d+)$/s.exec(message) ?? [];
   if (!near) return undefined;
@@ -72,12 +70,12 @@ function positionIn(text: string, message: string): number | undefined {
   return index < 0 ? undefined : [...text.slice(0, index)].length + 1;
 }
 
-// The server runs what is in a comment that opens with `!` or `M!`, and `--` opens one only before a space.
+// The server executes a comment that starts with `!` or `M!`. `--` starts a comment only before whitespace.
 const NAMES_AND_COMMENTS = [/`[^`]*`?/, /(?:#|--(?=\s))[^\n]*/, /\/\*(?!M?!).*?(?:\*\/|$)/, /@[\w$.]+/];
 const withEscapes = tokenizer(/'[^'\\]*(?:\\.[^'\\]*)*'?/, /"[^"\\]*(?:\\.[^"\\]*)*"?/, ...NAMES_AND_COMMENTS);
 const withoutEscapes = tokenizer(/'[^']*'?/, /"[^"]*"?/, ...NAMES_AND_COMMENTS);
 
-/** Turns each `$1` into `?`, with a value for each in the order that they are written. */
+/** Replaces each `$n` with `?`, and lists the values in the order of the placeholders. */
 export function bind(
   text: string,
   params: readonly unknown[],

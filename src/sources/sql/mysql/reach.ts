@@ -3,7 +3,7 @@ import type { QueryError } from 'mysql2';
 import { reachesOtherCallers } from '../errors.js';
 import type { MySqlConnection } from './connection.js';
 
-/** A comment could hide the next word, so it counts as that word. */
+/** Matches before `next` or before a comment, because `next` could follow the comment. */
 const before = (next: string): string => String.raw`(?=\s*(${next}|#|--|/\*|\*/))`;
 
 const READS_SESSIONS = [
@@ -17,8 +17,9 @@ const ENDS_SESSIONS = '(?<!`)(kill|execute)(?![\\w$])';
 const WORDS = new RegExp(`(?<![a-z_])(?:${[...READS_SESSIONS, ENDS_SESSIONS].join('|')})`, 'gi');
 
 /**
- * No privilege keeps an account from its own sessions, so the words that reach them are refused, except in a string or
- * a comment. The server's own parser decides that: each word gets a mark that is a syntax error anywhere else.
+ * Rejects keywords that read or end other sessions, because no privilege hides an account's own sessions. The keywords
+ * are allowed in strings and comments. To let the server's parser tell the difference, each keyword gets a marker that
+ * is a syntax error anywhere else.
  */
 export async function refuseReachingSessions(
   connection: MySqlConnection,
@@ -32,7 +33,7 @@ export async function refuseReachingSessions(
     await prepare(marked);
   } catch (thrown) {
     if ((thrown as QueryError).fatal) throw thrown;
-    // A mistake of the statement's own gets its own error.
+    // If the unmarked statement is also invalid, report that error instead.
     await prepare(sql);
     throw reachesOtherCallers('Leave out the process list, KILL and EXECUTE');
   }

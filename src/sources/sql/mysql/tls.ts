@@ -1,25 +1,25 @@
-// What the TLS options of a MySQL URL mean, in the spellings of the usual clients.
+// Parses the TLS options of a MySQL URL, as the common clients write them.
 import type { SslOptions } from 'mysql2';
 import { splitTlsOptions } from '../../../platform/tls.js';
 
-/** The mysql client's modes, from the weakest. */
+/** The mysql client's modes, from weakest to strictest. */
 export const Mode = { disabled: 0, preferred: 1, required: 2, verifyCa: 3, verifyIdentity: 4 } as const;
 const { disabled, preferred, required, verifyCa, verifyIdentity } = Mode;
 
 export interface MySqlTls {
   mode: number;
-  /** Paths, by the name of Node's option for their contents. */
+  /** File paths, keyed by the Node TLS option that takes the file's contents. */
   files: Partial<Record<'ca' | 'cert' | 'key' | 'crl' | 'pfx', string>>;
-  /** For the driver: its own options, or the name of its list of authorities. */
+  /** The driver's own TLS options, or the name of one of its built-in CA bundles. */
   driver: SslOptions | string;
 }
 
-/** What one option says of the mode. `usual` holds unless another option rules it out. */
+/** The range of modes that one option allows. `usual` is its default, which another option can override. */
 interface Demand {
   least?: number;
   most?: number;
   usual?: number;
-  /** In place of `most` where no authority is given. Only an option that turns the name's check off has it. */
+  /** Replaces `most` when no CA is given. Only options that turn off the host name check set this. */
   mostWithoutAuthority?: number;
 }
 
@@ -28,7 +28,7 @@ const either = (yes: Demand, no: Demand = {}): Record<string, Demand> => ({ true
 
 const ANY_NAME: Demand = { most: verifyCa, mostWithoutAuthority: verifyCa };
 
-/** Names and values are in lower case, without `-` and `_`. */
+/** Names and values are normalized to lower case, without `-` and `_`. */
 const SWITCHES: Record<string, Record<string, Demand>> = {
   sslmode: {
     disabled: exactly(disabled),
@@ -90,7 +90,7 @@ const BOOLEANS: Record<string, string> = {
 
 const plain = (text: string): string => text.toLowerCase().replace(/[-_]/g, '');
 
-/** Throws at an option that it can't honour. */
+/** Throws if an option is unsupported or contradicts another. */
 export function readMySqlTls(url: string): MySqlTls {
   const { options } = splitTlsOptions(url);
   const hasKey = options.some(([name]) => plain(name) === 'sslkey');
@@ -101,7 +101,7 @@ export function readMySqlTls(url: string): MySqlTls {
 
   for (const [name, value] of options) {
     const key = plain(name);
-    // To Prisma, `sslcert` is the authority.
+    // In Prisma's URLs, `sslcert` names the CA and not a client certificate.
     const file = name === 'sslcert' && !hasKey ? 'ca' : FILES[key];
     if (file) {
       files[file] = value;
@@ -118,7 +118,7 @@ export function readMySqlTls(url: string): MySqlTls {
     else if (VERSION_LISTS.includes(key)) Object.assign(driver, versionRange(name, value));
     else demands.set(`${name}=${value}`, demandOfSwitch(name, value));
   }
-  // MariaDB's JDBC driver verifies where MySQL's doesn't.
+  // With `useSsl`, MariaDB's JDBC driver verifies the certificate, whereas MySQL's driver does not.
   if (url.startsWith('mariadb:') && options.some(([name]) => plain(name) === 'usessl')) {
     demands.set('', { usual: verifyIdentity });
   }
@@ -137,7 +137,7 @@ function modeMeeting(demands: Map<string, Demand>, hasAuthority: boolean): numbe
   }
   const wanted = Math.max(preferred, ...all.flatMap(({ least, usual }) => [least, usual]));
   const mode = Math.min(wanted, ...all.map(({ most }) => most));
-  // Anyone can get a certificate from a public authority, so there only the name proves anything.
+  // Anyone can get a certificate from a public CA, so without a private CA the host name must be verified.
   const needsName = !hasAuthority && ![...demands.values()].some((demand) => demand.mostWithoutAuthority);
   return mode === verifyCa && needsName ? verifyIdentity : mode;
 }

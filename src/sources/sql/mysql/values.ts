@@ -10,7 +10,7 @@ export const EXACT_VALUES = {
   jsonStrings: true,
   supportBigNumbers: true,
   bigNumberStrings: true,
-  // The driver's own reading of a geometry drops its kind and its SRID.
+  // The driver's parser would drop a geometry's type and SRID.
   typeCast: (field, next) => (field.type === 'GEOMETRY' ? field.buffer() : next()),
 } satisfies ConnectionOptions;
 
@@ -39,7 +39,7 @@ function dateTime(text: string): string {
   return timestamp(text.includes('.') ? text.replace(/\.?0*$/, '') : text);
 }
 
-/** MariaDB's JSON is text with a check, which can be switched off. */
+/** MariaDB stores JSON as text with a check that can be disabled, so the text may be invalid. */
 function jsonOrText(text: string): unknown {
   try {
     return json(text);
@@ -48,7 +48,7 @@ function jsonOrText(text: string): unknown {
   }
 }
 
-/** A four-byte 0.1 widens to 0.10000000149011612. */
+/** Finds the shortest decimal for a 32-bit float. Otherwise 0.1 would appear as 0.10000000149011612. */
 function shortestFloat(value: number): number {
   for (let digits = 1; digits <= 9; digits++) {
     const short = Number(value.toPrecision(digits));

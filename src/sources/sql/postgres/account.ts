@@ -5,18 +5,23 @@ import { tooPrivileged } from '../errors.js';
 import { commands } from './round-trip.js';
 import type { ArrayTypes } from './values.js';
 
-/** What is learned once for each connection. */
+/** Facts about the account and the server, read once per connection. */
 export interface Account {
-  /** Opens a call's transaction, and has the server say so before it runs the statement. */
+  /**
+   * The messages that open a call's transaction. They end in a flush, so the server confirms before the statement runs.
+   */
   begin: Buffer;
   arrayTypes: ArrayTypes;
-  /** Up to PostgreSQL 15, `set_config` can reset `transaction_read_only`, and no rollback restores a sequence. */
+  /**
+   * Whether a query could change a sequence despite read-only mode. Up to PostgreSQL 15, `set_config` can reset
+   * `transaction_read_only`, and a rollback does not restore a sequence.
+   */
   canEscape: boolean;
-  /** Fills all that the server keeps of a running statement, so that `pg_stat_activity` shows none of what follows. */
+  /** A prefix as long as the query text that the server tracks. It hides the statement from `pg_stat_activity`. */
   padding: string;
 }
 
-/** Every role that the account can become counts, since a query can call `set_config('role', …)`. */
+/** Checks every role that the account can switch to, because a query can call `set_config('role', …)`. */
 const INSPECT = `
   WITH roles AS (SELECT * FROM pg_catalog.pg_roles WHERE pg_catalog.pg_has_role(session_user, oid, 'MEMBER'))
   SELECT

@@ -18,8 +18,8 @@ import { type Ban, banOnEndingReadOnly, banOnSessions } from './reach.js';
 import { isConnectionLoss, Transaction } from './transaction.js';
 
 const CONNECT_TIMEOUT_MS = 10_000;
-/** How long a reading of the database's functions and views is used. */
-const BANS_MS = 10_000;
+/** How long to cache the bans, which depend on the database's functions and views. */
+const BAN_CACHE_MS = 10_000;
 
 export const openPostgres: OpenEngine = (settings) => new PostgresEngine(settings);
 
@@ -27,7 +27,7 @@ function clientClass(connecting: Set<pg.Client>): typeof pg.Client {
   return class extends PostgresClient {
     constructor(config?: string | pg.ClientConfig) {
       super({ ...(config as pg.ClientConfig), connectionTimeoutMillis: CONNECT_TIMEOUT_MS });
-      // Whatever is running fails with the same error.
+      // The running query also receives this error, so the event needs no handling.
       this.on('error', () => {});
       this.connection.once('end', () => connecting.delete(this));
       connecting.add(this);
@@ -38,11 +38,11 @@ function clientClass(connecting: Set<pg.Client>): typeof pg.Client {
 class PostgresEngine implements Engine {
   readonly #pool: pg.Pool;
   readonly #accounts = new WeakMap<PoolClient, Account>();
-  /** Until their account is known. */
+  /** Clients that are still connecting or being inspected. `close` must destroy these itself. */
   readonly #connecting = new Set<pg.Client>();
   readonly #running = new Slots<Transaction>();
   readonly #queue: ConnectionQueue;
-  #bans: { isApart: boolean; until: number; all: (Ban | undefined)[] } | undefined;
+  #bans: { isolatesCallers: boolean; until: number; all: (Ban | undefined)[] } | undefined;
 
   constructor(private readonly settings: EngineSettings) {
     this.#queue = new ConnectionQueue(settings.poolSize);
@@ -71,7 +71,8 @@ class PostgresEngine implements Engine {
   async close(): Promise<void> {
     const ended = this.#pool.end();
     for (const client of this.#connecting) client.connection.stream.destroy();
-    for (const transaction of this.#running.values()) transaction.stop(unreachable('The gateway is closing it.'));
+    for (const transaction of this.#running.values())
+      transaction.stop(unreachable('the gateway is closing the connection.'));
     await ended;
   }
 
@@ -80,17 +81,24 @@ class PostgresEngine implements Engine {
       const client = await this.#connect();
       const known = this.#accounts.get(client);
       const account = known ?? (await this.#inspect(client, call));
-      const isApart = keepsCallersApart(this.settings, call);
-      const transaction = new Transaction(client, account, this.settings.writable, isApart ? account.padding : '');
+      const isolatesCallers = keepsCallersApart(this.settings, call);
+      const transaction = new Transaction(
+        client,
+        account,
+        this.settings.writable,
+        isolatesCallers ? account.padding : '',
+      );
       const slot = this.#running.add(transaction);
       let unlisten: (() => void) | undefined;
       try {
         unlisten = call.onStop((reason) => transaction.stop(reason));
-        const bans = isApart || account.canEscape ? await this.#bansFor(client, account, isApart, call) : [];
+        const bans =
+          isolatesCallers || account.canEscape ? await this.#bansFor(client, account, isolatesCallers, call) : [];
         return await transaction.run(text, params, bans);
       } catch (thrown) {
         call.throwIfStopped();
-        // A pooled connection may have died unnoticed, as in a restart. A statement that started may have been ended on purpose.
+        // Retry if a pooled connection had died, as after a server restart. Never retry a statement that started,
+        // because an administrator may have terminated it.
         const mayRetry = known && !transaction.hasBegun && attempt < this.settings.poolSize;
         if (!(mayRetry && isConnectionLoss(thrown))) throw failureOf(thrown, transaction.commitSent);
       } finally {
@@ -104,17 +112,17 @@ class PostgresEngine implements Engine {
   async #bansFor(
     client: PoolClient,
     account: Account,
-    isApart: boolean,
+    isolatesCallers: boolean,
     call: Stoppable,
   ): Promise<(Ban | undefined)[]> {
-    if (this.#bans?.isApart === isApart && performance.now() < this.#bans.until) return this.#bans.all;
+    if (this.#bans?.isolatesCallers === isolatesCallers && performance.now() < this.#bans.until) return this.#bans.all;
     const unlisten = call.onStop(() => client.connection.stream.destroy());
     try {
       const all = [
-        isApart ? await banOnSessions(client, this.settings.writable) : undefined,
+        isolatesCallers ? await banOnSessions(client, this.settings.writable) : undefined,
         account.canEscape ? await banOnEndingReadOnly(client) : undefined,
       ];
-      this.#bans = { isApart, until: performance.now() + BANS_MS, all };
+      this.#bans = { isolatesCallers, until: performance.now() + BAN_CACHE_MS, all };
       return all;
     } finally {
       unlisten();
@@ -160,7 +168,7 @@ const columnNames = (table: string, numbers: string): string => `(
   SELECT json_agg(attname ORDER BY place) FROM unnest(${numbers}) WITH ORDINALITY AS key (number, place)
   JOIN pg_attribute ON attrelid = ${table} AND attnum = number)`;
 
-/** The labels of a column's enum, which may lie under domains and arrays. */
+/** The labels of a column's enum type, which may be wrapped in domains and arrays. */
 const ENUM_VALUES = `(
   WITH RECURSIVE enums (id, labels) AS (
     SELECT enumtypid, jsonb_agg(enumlabel ORDER BY enumsortorder) FROM pg_enum GROUP BY enumtypid
@@ -168,7 +176,7 @@ const ENUM_VALUES = `(
     SELECT t.oid, labels FROM enums JOIN pg_type t ON id = coalesce(nullif(typbasetype, 0), typelem))
   SELECT jsonb_object_agg(id::text, labels) FROM enums) -> atttypid::text`;
 
-/** A `Table` for each relation that the account may read. A partition is read through its parent. */
+/** Returns a `Table` for each relation that the account may read. Partitions are omitted in favour of their parent. */
 const SCHEMA_SQL = `SELECT json_strip_nulls(json_build_object(
     'schema', n.nspname,
     'name', c.relname,

@@ -1,27 +1,28 @@
-// What a statement must not name, where the server itself would let it do harm.
+// Finds the names that a statement must not use, because the server would let them do harm.
 import type { PoolClient } from 'pg';
 import type { ToolError } from '../../../core/errors.js';
 import { queryFailed, reachesOtherCallers } from '../errors.js';
 
-/** `words` are harmless in a string or a comment. The server tells whether that is where they stand. */
+/** Words that are rejected in SQL code, but allowed in strings and comments. */
 export interface Ban {
   words: RegExp;
   refusal(): ToolError;
 }
 
-/** Functions that run text as SQL, or read a relation that text names. */
+/** Functions that run a string as SQL, or read a relation whose name is a string. */
 const RUNS_TEXT = String.raw`(query|cursor|table|schema|database)_to_xml\w*|ts_stat|ts_rewrite|crosstab\d?|connectby|xpath_table|dblink(_exec|_open|_send_query)?`;
 const REACHES_SESSIONS = 'pg_(terminate|cancel)_backend|pg_stat_(statements|monitor)(_internal)?|pg_show_plans';
-/** A name in Unicode escapes could be any name. */
+/** An identifier written with Unicode escapes could hide any banned name. */
 const ESCAPED_NAME = 'u&(?=")';
-/** The body of `DO` or of a new function is a string that runs. */
+/** The body of `DO` or of a new function is a string, but the server executes it. */
 const NEW_CODE = String.raw`do(?![\w$]|\s+(nothing|update|instead|also)\b)|(create|replace)(?=\s+(function|procedure)\b|\s*(--|/\*))`;
-/** In a function's source, `set_config` of a fixed other setting is harmless. */
+/** Matches function source that may reset read-only mode. `set_config` with another literal name is harmless. */
 const RESETS_READ_ONLY = String.raw`transaction_read_only|\mset_config\M(?!\s*\(\s*'[\w.]+'\s*,)|\mupdate\s+(pg_catalog\.)?pg_settings`;
 
 /**
- * The functions named by $1 or $2, and the functions and views that lead to them or whose source matches $3. There are
- * none if no role of the account may run one named by $1. Stored trees are read, since printing a view takes locks.
+ * Lists the functions that match $1 or $2, the functions whose source matches $3, and all functions and views that use
+ * those. The list is empty if the account may not run any function that matches $1. The query reads stored parse trees,
+ * because printing a view's definition takes locks.
  */
 const LEADING_TO = String.raw`
   WITH RECURSIVE code AS MATERIALIZED (
@@ -45,7 +46,7 @@ const LEADING_TO = String.raw`
     WHERE proname ~ ('^(' || $1 || ')$') AND pg_catalog.pg_has_role(session_user, r.oid, 'MEMBER')
       AND pg_catalog.has_function_privilege(r.oid, p.oid, 'EXECUTE'))`;
 
-/** Gives nothing where the server refuses by itself. */
+/** Returns undefined if the server's own privileges already block these functions. */
 export async function banOnSessions(client: PoolClient, writable: boolean): Promise<Ban | undefined> {
   const words = await wordsLeadingTo(client, REACHES_SESSIONS, REACHES_SESSIONS, writable ? [NEW_CODE] : []);
   const remedy =
@@ -54,7 +55,7 @@ export async function banOnSessions(client: PoolClient, writable: boolean): Prom
 }
 
 export async function banOnEndingReadOnly(client: PoolClient): Promise<Ban | undefined> {
-  // Updating `pg_settings`, or a view of it, calls `set_config`. No other update runs read-only.
+  // Updating `pg_settings`, or a view of it, calls `set_config`. No other update works in read-only mode.
   const update = 'update(?![\\w$])';
   const words = await wordsLeadingTo(client, 'set_config', RESETS_READ_ONLY, [update]);
   const message =
@@ -72,7 +73,7 @@ async function wordsLeadingTo(
   if (rows.length === 0) return undefined;
   const names = rows.map(({ name }) => {
     const written = name.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&').replaceAll('"', '""');
-    // The server cuts a name at 63 bytes, so anything may follow a long one.
+    // The server truncates identifiers to 63 bytes, so a long name also matches with any suffix.
     return Buffer.byteLength(name) < 60 ? `${written}(?![\\w$])` : written;
   });
   return new RegExp(`(?<![a-z_])(?:${[...names, ESCAPED_NAME, ...more].join('|')})`, 'gi');

@@ -4,15 +4,18 @@ import { MAX_BYTES, MAX_ROWS, type QueryResult, RowCollector } from '../rows.js'
 import { type ArrayTypes, type Decode, decoderFor } from './values.js';
 
 const SYNC = serialize.sync();
-/** An empty statement, answered at once. Parsing what follows may wait for a lock, and be ended there. */
+/**
+ * An empty statement that the server answers at once. The answer shows that the connection was alive, even if the next
+ * statement is terminated while its parsing waits for a lock.
+ */
 const SIGN_OF_LIFE = Buffer.concat([commands(''), serialize.flush()]);
 
-/** Statements without parameters or rows, as messages. */
+/** Encodes statements that have no parameters and return no rows. */
 export function commands(...texts: string[]): Buffer {
   return Buffer.concat(texts.flatMap((text) => [serialize.parse({ text }), serialize.bind(), serialize.execute()]));
 }
 
-/** The extended protocol takes one statement only. Its portal is the cursor: the server stops a row past the limit. */
+/** Encodes one statement. The server stops one row beyond the limit, which shows that the result was truncated. */
 export function statement(text: string, values: (string | Buffer | null)[]): Buffer[] {
   return [
     serialize.parse({ text }),
@@ -28,16 +31,16 @@ export function description(text: string): Buffer[] {
 }
 
 /**
- * One round trip: messages that end in one Sync, and the server's answers to them. PgBouncer keeps them all on one
- * server connection. The `handle…` methods are what `pg` calls on a query that submits itself.
+ * Sends messages that end in a single Sync, and collects the responses. PgBouncer keeps such a group on one server
+ * connection. `pg` calls the `handle…` methods as the responses arrive.
  */
 export class RoundTrip implements Submittable {
   readonly done: Promise<void>;
   parameterTypes: number[] = [];
-  /** A row outgrew the limit as it arrived, and the connection was dropped rather than hold it. */
+  /** Whether a single row exceeded the size limit. The connection is then closed to avoid buffering the row. */
   overflowed = false;
   isFull = false;
-  /** The server has finished one of the commands. */
+  /** Whether the server has completed at least one of the commands. */
   wasAnswered = false;
   onFull: (() => void) | undefined;
 
@@ -97,7 +100,7 @@ export class RoundTrip implements Submittable {
       });
       if (!this.#collector.add(values)) this.#fill();
     } catch (thrown) {
-      // Thrown from here, it would be an uncaught error of the socket.
+      // Throwing here would cause an uncaught exception in the socket's event handler.
       this.#failure = thrown;
     }
   }

@@ -1,29 +1,31 @@
 import pg, { type PoolClient } from 'pg';
 import { serialize } from 'pg-protocol';
 import type { PostgresConnection } from '../../../platform/postgres/client.js';
-import { queryFailed } from '../errors.js';
+import { notAQuery } from '../errors.js';
 import type { QueryResult } from '../rows.js';
 import type { Account } from './account.js';
 import type { Ban } from './reach.js';
 import { commands, description, RoundTrip, statement } from './round-trip.js';
 import { encode } from './values.js';
 
-/** Advisory locks and prepared statements outlive a rollback, and under PgBouncer would reach other clients. */
+/**
+ * `DISCARD ALL` drops advisory locks and prepared statements, which survive a rollback and could reach other callers.
+ */
 const ROLLBACK = commands('ROLLBACK', 'DISCARD ALL');
 const COMMIT = commands('COMMIT', 'DISCARD ALL');
-/** Not a guard: it only spares the round trip that asks whether a statement is a query. */
+/** This is only an optimization. It saves the round trip that asks whether a statement returns rows. */
 const PLAINLY_A_QUERY = /^\s*(select|with)\s/i;
-/** A syntax error anywhere but in a string or a comment, even in a quoted name. */
+/** A marker that is a syntax error everywhere except in a string or a comment. It also breaks a quoted identifier. */
 const BREAKS_SYNTAX = '{"{';
 const SYNTAX_ERROR = '42601';
 
 /** One call's use of a connection. */
 export class Transaction {
-  /** Whether the connection is known to be as it was found. */
+  /** Whether the connection was reset and can return to the pool. */
   leftClean = false;
-  /** Until then, a lost connection has changed nothing. */
+  /** Before the commit is sent, a lost connection can't have changed any data. */
   commitSent = false;
-  /** Until then, the statement has not started. */
+  /** Whether the statement may have started, which makes a retry unsafe. */
   hasBegun = false;
   #current: RoundTrip | undefined;
   #cancelled = false;
@@ -33,7 +35,7 @@ export class Transaction {
     private readonly client: PoolClient,
     private readonly account: Account,
     private readonly writable: boolean,
-    /** Goes before each text that holds the caller's SQL. */
+    /** The prefix for every message that contains the caller's SQL. */
     private readonly padding: string,
   ) {}
 
@@ -66,7 +68,7 @@ export class Transaction {
     this.#cancel();
   }
 
-  /** The server's own parser decides, so no way of quoting can be read differently here and there. */
+  /** Marks each banned word and lets the server parse the result, so Toolyard never has to interpret quoting itself. */
   async #enforce({ words, refusal }: Ban, text: string): Promise<void> {
     const marked = text.replace(words, `$&${BREAKS_SYNTAX}`);
     if (marked === text) return;
@@ -74,24 +76,22 @@ export class Transaction {
       await this.#send(description(this.padding + marked)).done;
     } catch (thrown) {
       if (!(thrown instanceof pg.DatabaseError && /^(22|42)/.test(thrown.code ?? ''))) throw thrown;
-      // The syntax is checked first. After that, a mark may spoil a literal, such as one of JSON.
+      // Any other error comes after the syntax check, and means that a marker spoiled a literal such as JSON.
       if (thrown.code !== SYNTAX_ERROR) return;
-      // A mistake of the statement's own gets its own error.
+      // If the unmarked statement is also invalid, report that error instead.
       await this.#send(description(this.padding + text)).done;
       throw refusal();
     }
   }
 
-  /** Gives the parameters' types, where they matter. */
+  /** Rejects commands in read-only mode, and returns the parameter types if an array parameter needs them. */
   async #examine(text: string, params: readonly unknown[]): Promise<number[]> {
     const mayRun = this.writable || PLAINLY_A_QUERY.test(text);
     if (mayRun && !params.some(Array.isArray)) return [];
     const roundTrip = this.#send(description(this.padding + text));
     await roundTrip.done;
     // A read-only transaction allows some commands whose effect outlasts it, such as PREPARE TRANSACTION.
-    if (!mayRun && !roundTrip.returnsRows) {
-      throw queryFailed('This database is read-only here, so only a statement that returns rows can run.');
-    }
+    if (!mayRun && !roundTrip.returnsRows) throw notAQuery();
     return roundTrip.parameterTypes;
   }
 
@@ -107,7 +107,7 @@ export class Transaction {
     return roundTrip.result();
   }
 
-  /** The commit has a round trip of its own, so that a call that was stopped never sends it. */
+  /** The commit is a separate round trip, so that a cancelled call never commits. */
   async #write(messages: Buffer[]): Promise<QueryResult> {
     const roundTrip = this.#send(messages);
     await roundTrip.done;
@@ -129,7 +129,7 @@ export class Transaction {
       await this.#current.done;
       this.leftClean = !this.#cancelled;
     } catch {
-      // The connection is then closed, which rolls back as well.
+      // The caller then closes the connection, which also rolls back.
     }
   }
 
@@ -140,7 +140,7 @@ export class Transaction {
   }
 }
 
-/** Classes 08 and 57P are the server's or PgBouncer's word that the session is over. */
+/** The server and PgBouncer use SQLSTATE classes 08 and 57P to report that the session has ended. */
 export function isConnectionLoss(thrown: unknown): boolean {
   if (thrown instanceof pg.DatabaseError) return /^(08|57P)/.test(thrown.code ?? '') && thrown.severity !== 'ERROR';
   return (
@@ -153,8 +153,9 @@ const REPEAT_MS = 200;
 const GIVE_UP_MS = 5000;
 
 /**
- * Stops what `client` is running. The server ignores a request that overtakes its query, so it is repeated until
- * `running` settles. A late one could hit the next query, so the connection must not be used again.
+ * Cancels the query that `client` is running. The server ignores a cancel request that arrives before the query, so the
+ * request is repeated until `running` settles. A late request could cancel the next query, so the connection must not
+ * be reused.
  */
 function cancel(client: PoolClient, running: Promise<unknown>): void {
   const { processID, secretKey } = client as PoolClient & { processID: number; secretKey: number };
@@ -162,7 +163,7 @@ function cancel(client: PoolClient, running: Promise<unknown>): void {
     const other = (client.connection as unknown as PostgresConnection).another();
     const timer = setTimeout(() => other.stream.destroy(), GIVE_UP_MS);
     other.on('error', () => {}).on('end', () => clearTimeout(timer));
-    // PgBouncer drops a request whose sender hangs up first.
+    // Keep the socket open, because PgBouncer drops a cancel request if its sender disconnects first.
     other.on('connect', () => other.stream.write(serialize.cancel(processID, secretKey)));
   };
   request();

@@ -4,7 +4,7 @@ import { toScalar } from '../placeholders.js';
 import { binary, float, integer, json, timestamp } from '../values.js';
 
 export type Decode = (text: string) => unknown;
-/** The type of each array type's elements. */
+/** Maps the OID of each array type to the OID of its element type. */
 export type ArrayTypes = Readonly<Record<number, number>>;
 
 const {
@@ -21,7 +21,7 @@ const {
   TIMESTAMPTZ,
 } = pg.types.builtins;
 
-/** Every other type is exact as PostgreSQL prints it. */
+/** All other types stay as the text that PostgreSQL prints. */
 const DECODERS: Record<number, Decode> = {
   [BOOL]: (text) => text === 't',
   [INT2]: Number,
@@ -43,7 +43,7 @@ export function decoderFor(type: number, arrayTypes: ArrayTypes): Decode {
   return (text) => parseArray(text, decodeElement);
 }
 
-/** `type` matters only for a list, which is either JSON or an SQL array. */
+/** `type` decides whether an array is sent as JSON or as an SQL array. */
 export function encode(value: unknown, type?: number): string | Buffer | null {
   if (Array.isArray(value) && type !== JSON_TEXT && type !== JSONB) return arrayLiteral(value);
   const scalar = toScalar(value);

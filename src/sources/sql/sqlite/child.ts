@@ -1,4 +1,5 @@
-// The process that runs SQLite statements. Native code can't be interrupted in a thread, but a process can be killed.
+// The child process that runs SQLite statements. A thread in native code can't be interrupted, but a process can be
+// killed.
 import { type ErrorInfo, messageOf, ToolError } from '../../../core/errors.js';
 import { startWorker } from '../../../platform/worker.js';
 import { queryFailed, unreachable } from '../errors.js';
@@ -7,7 +8,7 @@ import { execute, type Job } from './execute.js';
 
 export type JobOutcome = { result: QueryResult } | { error: ErrorInfo };
 
-/** Closed connections keep their files and caches until collected, and the collector can't see that weight. */
+/** A closed connection holds files and memory until garbage collection, and V8 doesn't count that native memory. */
 const JOBS_PER_COLLECTION = 20;
 let jobs = 0;
 

@@ -29,7 +29,7 @@ export const openSqlite: OpenEngine = ({ url, writable, privileged, poolSize }, 
   };
 };
 
-/** The gateway's side of one `child.ts`. */
+/** Controls one child process, which runs `child.ts`. */
 class SqliteSession implements DatabaseSession {
   readonly #child: ChildProcess;
   readonly #exited: Promise<void>;
@@ -39,7 +39,7 @@ class SqliteSession implements DatabaseSession {
   constructor() {
     this.#child = fork(builtPath('sources/sql/sqlite/child.js'), [String(process.pid)], {
       execArgv: ['--expose-gc'],
-      // The gateway's environment holds its secrets.
+      // Pass only these variables, because the gateway's environment contains secrets.
       env: { TZ: process.env.TZ, TMPDIR: process.env.TMPDIR },
       serialization: 'advanced',
       stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
@@ -52,7 +52,7 @@ class SqliteSession implements DatabaseSession {
         resolve();
       };
       const hint =
-        'It does so past 1 GiB of memory, which a LIMIT can avoid, and on text that is not UTF-8, which CAST(… AS BLOB) can read.';
+        'Either the query used over 1 GiB of memory (add a LIMIT), or it returned text that is not UTF-8 (read it with CAST(… AS BLOB)).';
       this.#child.on('error', (error) => finish(unreachable(error)));
       this.#child.on('exit', () => finish(queryFailed('SQLite stopped in the middle of the query.', { hint })));
     });
@@ -65,7 +65,7 @@ class SqliteSession implements DatabaseSession {
   }
 
   async query(job: Job): Promise<QueryResult> {
-    // Some pragmas hold for the whole process.
+    // Some pragmas affect the whole process, so it can't be reused.
     if (job.words.includes('PRAGMA')) this.#mustEnd = true;
     const reply = await new Promise<JobOutcome>((resolve) => {
       this.#settle = resolve;
@@ -74,11 +74,11 @@ class SqliteSession implements DatabaseSession {
     this.#settle = undefined;
     if ('error' in reply) {
       const { code, message, details } = reply.error;
-      // A statement that gave up waiting stays open, with the locks that it had.
+      // A statement that timed out on a lock stays open and keeps its own locks.
       if ((details as QueryErrorDetails | undefined)?.code?.startsWith('SQLITE_BUSY')) this.#mustEnd = true;
       throw new ToolError(code, message, { details });
     }
-    // The driver can't close a cursor, and an open one keeps writers out.
+    // The driver can't close a cursor, and an open cursor blocks writers.
     if (reply.result.truncated) this.#mustEnd = true;
     return reply.result;
   }
@@ -100,7 +100,7 @@ class SqliteSession implements DatabaseSession {
 const LISTED = `(SELECT name, type FROM pragma_table_list WHERE type <> 'shadow' AND name NOT GLOB 'sqlite_*')`;
 const TABLES = `(SELECT name FROM ${LISTED} WHERE type <> 'view')`;
 
-/** SQLite has no comments. A foreign key that names no columns means the primary key. */
+/** SQLite has no table or column comments. A foreign key without target columns refers to the primary key. */
 const CATALOGUE: CatalogueQueries = {
   tables: `SELECT name, iif(type = 'view', 'view', 'table') AS kind FROM ${LISTED} ORDER BY name`,
   columns: `
@@ -126,7 +126,7 @@ async function readSchema(query: (sql: string, params: unknown[]) => Promise<Que
   const checked = await query("SELECT name, sql FROM sqlite_schema WHERE type = 'table' AND sql LIKE '%CHECK%'", []);
   const definitions = new Map(checked.rows.map(({ name, sql }) => [name, String(sql)]));
   for (const { name, columns } of tables) addEnumValues(columns, definitions.get(name) ?? '');
-  // One at a time, because asking for the columns of a view whose table is gone is an error.
+  // Read each view separately, because the query fails for a view whose table was dropped.
   for (const view of tables.filter(({ kind }) => kind === 'view')) {
     try {
       const { rows } = await query('SELECT name, type FROM pragma_table_info(?)', [view.name]);

@@ -3,7 +3,9 @@ import { isWord, tokenize } from './statement.js';
 
 type Value = NonNullable<Column['values']>[number];
 
-/** Sets `values` from each `CHECK (column IN (…))` that lists only strings and integers. SQLite keeps a check only as text. */
+/**
+ * Sets `values` from each `CHECK (column IN (…))` of strings and integers. SQLite keeps constraints only as SQL text.
+ */
 export function addEnumValues(columns: Column[], createTable: string): void {
   const words = wordsOf(createTable);
   for (const [at, word] of words.entries()) {
@@ -19,7 +21,7 @@ export function addEnumValues(columns: Column[], createTable: string): void {
   }
 }
 
-/** The tokenizer ends a quoted text at a doubled quote, so its parts are joined again here. */
+/** The tokenizer splits a quoted string at a doubled quote, so this joins the parts again. */
 function wordsOf(sql: string): string[] {
   const words: string[] = [];
   for (const token of tokenize(sql)) {
@@ -49,7 +51,7 @@ function unquote(word: string): string {
   return /['"`]/.test(mark) ? word.slice(1, -1).replaceAll(mark + mark, mark) : word;
 }
 
-/** SQLite ignores the case of ASCII letters alone. */
+/** SQLite ignores case only for ASCII letters. */
 function foldCase(name: string): string {
   return name.replace(/[A-Z]/g, (letter) => letter.toLowerCase());
 }

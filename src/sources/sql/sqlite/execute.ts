@@ -12,9 +12,9 @@ export interface Job extends Statement {
   privileged: boolean;
 }
 
-/** Runs a statement on a connection of its own, so that nothing of it reaches the next. */
+/** Runs a statement on a new connection, so that no state carries over to the next call. */
 export function execute(job: Job): QueryResult {
-  // On another connection: the driver leaves the guard's `EXPLAIN` of a write unfinished, which would hold off the commit.
+  // The check uses a separate connection. The driver leaves its `EXPLAIN` open, which would block the commit.
   if (!(job.writable && job.privileged)) withConnection(job, (database) => refuseEscapes(database, job));
   return withConnection(job, (database) => read(database, job));
 }
@@ -27,7 +27,7 @@ function withConnection<T>(job: Job, work: (database: Database.Database) => T): 
     if (!job.writable) database.exec('PRAGMA query_only = ON; BEGIN');
     return work(database);
   } finally {
-    // The driver lets go of a connection only once its statements are collected, so its locks are dropped here.
+    // The driver closes a connection only after garbage collection, so roll back now to release its locks.
     if (database.inTransaction) database.exec('ROLLBACK');
     database.close();
   }
@@ -43,21 +43,22 @@ function open({ path, writable }: Job): Database.Database {
   }
 }
 
-/** libsql builds these in. They reach files, memory or further SQL, even on a read-only connection. */
+/** These libsql built-ins can access files or memory, or run more SQL, even on a read-only connection. */
 const FUNCTIONS = /^(sqlite_attach|readfile|writefile|sha3_query|load_extension|fts3_tokenizer|sqlite3mc_\w+)\(/;
 const TABLES = ['fsdir', 'sqlite_dbpage'];
 
 type Instruction = [address: number, opcode: string, p1: number, p2: number, p3: number, p4: string | null];
 
 /**
- * Refuses a statement that reaches outside the database. It reads the program that SQLite compiles, views and
- * triggers included, so spelling hides nothing. libsql's authorizer knows only rules for tables.
+ * Rejects a statement that accesses anything outside the database. The check reads the compiled bytecode, which
+ * includes views and triggers and does not depend on spelling. libsql's authorizer is no help, because it only has
+ * rules for tables.
  */
 function refuseEscapes(database: Database.Database, { sql, words }: Statement): void {
   // EXPLAIN runs nothing.
   if (words[0] === 'EXPLAIN') return;
   const compile = (text: string) => database.prepare(`EXPLAIN ${text}`).raw().all() as Instruction[];
-  // A program names a virtual table by its address.
+  // Bytecode identifies a virtual table by its memory address.
   const tableAt = (address: string | null) =>
     TABLES.find((name) =>
       compile(`SELECT * FROM ${name}`).some(([, opcode, , , , p4]) => opcode === 'VOpen' && p4 === address),
@@ -68,7 +69,7 @@ function refuseEscapes(database: Database.Database, { sql, words }: Statement): 
       refuse(FUNCTIONS.exec(p4 ?? '')?.[1]?.replace('sqlite_attach', 'ATTACH'));
     else if (opcode === 'VOpen' || opcode === 'VUpdate') refuse(tableAt(p4));
     else if (opcode === 'Vacuum' && p2) refuse('VACUUM INTO');
-    // Its options can name any function, to be called later from SQL that no program shows.
+    // A virtual table's options can name any function, and the later calls don't appear in the bytecode.
     else if (opcode === 'VCreate') refuse('CREATE VIRTUAL TABLE');
   }
 }

@@ -14,7 +14,7 @@ export function read(database: Database.Database, { sql, values, words }: Statem
     const collector = new RowCollector(names);
     for (const row of from.raw().safeIntegers().iterate(values)) {
       const fits = collector.add((row as unknown[]).map((value) => jsonForm(value, readText)));
-      // A write is committed only after its last row.
+      // A write commits only after its last row is read, so keep reading beyond the limit.
       if (!fits && !writes) break;
     }
     return collector.result();
@@ -25,12 +25,13 @@ export function read(database: Database.Database, { sql, values, words }: Statem
   if (!['SELECT', 'VALUES', 'WITH'].includes(words[0] ?? '')) return collect(statement, String);
 
   const result = collect(database.prepare(quotingQuery(sql, names.length)), JSON.parse);
-  // A subquery turns the integers in a union of reals and integers into reals, which rounds the largest.
+  // The wrapping subquery converts integers to reals in a UNION that mixes them, which rounds large integers. In that
+  // case, run the query again unwrapped.
   const cells = words.includes('UNION') ? result.rows.flatMap(Object.values) : [];
   if (!cells.some(isPastExact)) return result;
   if (!cells.some((cell) => typeof cell === 'string' && cell.includes('\0'))) return collect(statement, String);
   throw queryFailed(
-    'A UNION cannot give both a real past 2^53 and text with a NUL. Read the text with CAST(… AS BLOB).',
+    'A UNION cannot return both a floating-point number beyond 2^53 and text with a NUL character. Read the text with CAST(… AS BLOB).',
   );
 }
 
@@ -49,30 +50,30 @@ function isPastExact(value: unknown): boolean {
   return typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER;
 }
 
-// The driver ends a text at its first NUL, so SQLite is made to give each as a JSON string.
+// The driver truncates text at the first NUL, so the functions below make SQLite return text as JSON strings.
 
-/** With an `OFFSET`, each value is computed once, though three places name it. */
+/** Wraps a query. The `OFFSET` makes SQLite compute each value once, although `quoted` refers to it several times. */
 function quotingQuery(sql: string, width: number, shown = width): string {
   const columns = Array.from({ length: width }, (_, index) => `c${index}`);
-  // The empty comment ends one of either kind that the query leaves open.
+  // The newline and the empty comment close any comment that the query leaves open.
   return `WITH "the query"(${columns}) AS (${sql}\n/**/) SELECT ${columns.slice(0, shown).map(quoted)} FROM (SELECT * FROM "the query" LIMIT -1 OFFSET 0)`;
 }
 
-/** A write can't be a subquery, so each item after its `RETURNING` becomes one. */
+/** A write can't be a subquery, so this wraps each item of its `RETURNING` clause instead. */
 function quotingWrite(sql: string, columnsOf: (sql: string) => string[]): string {
   const tokens = tokenize(sql);
   const start = tokens.findIndex((token) => token.toUpperCase() === 'RETURNING') + 1;
   const write = tokens.slice(0, start).join('');
   const all = columnsOf(`${write} *`).map((name) => `"${name.replaceAll('"', '""')}"`);
   const { items, rest } = splitList(tokens.slice(start));
-  // A subquery that names no column would be computed for the first row only, so each names one that it doesn't show.
+  // SQLite evaluates an uncorrelated subquery only once, so each subquery also selects a hidden column of the row.
   const columns = items.flatMap((item) =>
     isStar(item) ? all.map(quoted) : `(${quotingQuery(`SELECT ${item.join('')}\n/**/, ${all[0]}`, 2, 1)})`,
   );
   return `${write} ${columns} ${rest.join('')}`;
 }
 
-/** `||` drops the mark that makes `json_quote` pass JSON through. */
+/** Concatenation removes the JSON subtype, which would make `json_quote` return the text unquoted. */
 function quoted(column: string): string {
   return `iif(typeof(${column}) = 'text', json_quote(${column} || ''), ${column})`;
 }

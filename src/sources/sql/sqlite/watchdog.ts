@@ -1,7 +1,8 @@
-// Kills the SQLite process if the gateway is gone or memory runs over. A query blocks the main thread, so this is another.
+// Kills the SQLite process if the gateway has exited or memory use is too high. This runs in a worker thread, because a
+// query blocks the main thread.
 import { workerData as gatewayPid } from 'node:worker_threads';
 
-/** The driver reads a hundred rows at a time, however large, before the limit on a result can stop it. */
+/** The result limit is not enough, because the driver reads 100 rows at a time whatever their size. */
 const MAX_MEMORY_BYTES = 1024 ** 3;
 
 setInterval(() => {
