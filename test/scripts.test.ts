@@ -69,6 +69,15 @@ test('gives structured content, else parsed JSON text, else text, and errors tha
   expect(caught.data).toEqual([true, 'NO_STOCK', 'None.']);
 });
 
+test('a truncated line, write or error never ends in half of a character', async () => {
+  const { run } = await startScripts();
+  for (const padding of ['', 'x']) {
+    const long = padding + '😀'.repeat(5000);
+    const { error } = await run(`await tools.save({ a: '${long}' }); throw new Error('${long}');`);
+    expect([error.message.isWellFormed(), error.details.writes[0].arguments.isWellFormed()]).toEqual([true, true]);
+  }
+});
+
 test('passes long numbers on exactly, and refuses one that the code itself would round', async () => {
   const { url, run, saved } = await startScripts();
   const json = '{"id":9007199254740993,"sum":0.12345678901234567891}';

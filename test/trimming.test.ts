@@ -62,6 +62,15 @@ test.each(['.rows.id', 'repeat("x" * 1e6)', '"x" * 1e8'])('when %s fails, the wh
   expect(handler).toHaveBeenCalledOnce();
 });
 
+test('an empty result that is kept after a failed filter can be read', async () => {
+  const { trim, said } = await giving(data(''));
+  const [notice] = await trim('.id');
+  expect(await said('result_read', { id: idIn(notice), offset: 0 })).toEqual([
+    '',
+    'From byte 0 of 0. That is the end.',
+  ]);
+});
+
 test("a filter's memory is bounded", async () => {
   const { trim } = await giving(data('x'));
   expect((await trim('(. * 1e4) as $s | [range(4e4) | $s + tostring] | length'))[0]).toContain(

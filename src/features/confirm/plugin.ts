@@ -15,12 +15,12 @@ export const confirm = defineFeature({
   open: () => ({ wrap: askingFirst }),
 });
 
-/** Asks the user before a tool runs. Where the client can't be asked, the question itself refuses the call. */
+/** Asks the user before a tool runs. If the client does not support questions, `elicit` throws and the call fails. */
 function askingFirst(tool: Tool, run: Run): Run {
   const { name, override } = tool;
   if (!override?.confirm) return run;
   return async (input, call) => {
-    // Its caller was asked when they made the request, and has left since.
+    // The caller of an approved call confirmed it when requesting approval, and may no longer be connected.
     if (call.approval) return run(input, call);
     const { argumentRules } = asSeenBy(tool, call.principal);
     const visible = Object.entries(replaceFixed(input, argumentRules, () => undefined) as JsonObject);
@@ -34,9 +34,9 @@ function askingFirst(tool: Tool, run: Run): Run {
   };
 }
 
-/** Each is cut on its own, so that a long one can't push another out of sight. */
+/** Truncates each argument separately, so that a long argument cannot hide the others. */
 function describeArgument([name, value]: [string, unknown], _index: number, all: readonly unknown[]): string {
   const json = stringifyJson(value);
   const room = Math.max(200, Math.floor(MAX_SHOWN_LENGTH / all.length));
-  return `${stringifyJson(name)}: ${json.length > room ? `${json.slice(0, room)}… (${json.length - room} more characters)` : json}`;
+  return `${stringifyJson(name)}: ${json.length > room ? `${json.slice(0, room).toWellFormed()}… (${json.length - room} more characters)` : json}`;
 }

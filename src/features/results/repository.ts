@@ -8,7 +8,7 @@ import type { ResultSettings } from './plugin.js';
 
 /** Part of the stored format: a chunk's position times this is its offset. */
 const CHUNK_BYTES = 1024 * 1024;
-/** A write that is still not finished by then died with its process. */
+/** A write that is unfinished after this long is assumed to belong to a process that died. */
 const ABANDONED_MS = 10 * 60_000;
 
 export interface StoredResult {
@@ -23,7 +23,9 @@ export class ResultRepository {
     private readonly settings: ResultSettings,
   ) {}
 
-  /** Written a chunk at a time, so that other calls go on. It can be found only once it is whole. */
+  /**
+   * Writes one chunk at a time, so that other calls are not blocked. The result is visible only once it is complete.
+   */
   async save(owner: string, mediaType: string, content: Buffer): Promise<StoredResult> {
     const { keep, maxBytes } = this.settings;
     const bytes = content.length;
@@ -32,10 +34,12 @@ export class ResultRepository {
     await this.#inSteps(async (database) => {
       if (!(await expireDue(database)) || !(await makeRoom(database, maxBytes - bytes))) return false;
       const now = Date.now();
-      const row = { id, owner, media_type: mediaType, bytes, created_at: now, expires_at: now + ABANDONED_MS };
+      const row = { id, owner, media_type: mediaType, bytes, created_at: now };
+      // An empty result has no last chunk to mark it as ready.
+      const [state, lifetime] = bytes === 0 ? (['ready', keep] as const) : (['writing', ABANDONED_MS] as const);
       await database
         .insertInto('results')
-        .values({ ...row, state: 'writing' })
+        .values({ ...row, state, expires_at: now + lifetime })
         .execute();
       return true;
     });
@@ -54,7 +58,7 @@ export class ResultRepository {
         await letOthersRun();
       }
     } catch (failure) {
-      // If this fails too, a later sweep takes it.
+      // If this cleanup fails too, a later sweep deletes the row.
       await this.store
         .transact((database) => database.deleteFrom('results').where('id', '=', id).execute())
         .catch(() => {});
@@ -63,7 +67,7 @@ export class ResultRepository {
     return { id, mediaType, bytes };
   }
 
-  /** Another caller's result looks like an unknown one. */
+  /** Another caller's result gets the same error as an unknown id. */
   async find(id: string, owner: string): Promise<StoredResult> {
     const row = await this.store.use((database) =>
       database.selectFrom('results').selectAll().where('id', '=', id).where('owner', '=', owner).executeTakeFirst(),

@@ -16,7 +16,7 @@ const SHOWN_ARGUMENTS_LENGTH = 120;
 /** A call that reached a tool which is not read-only. */
 export interface Write {
   readonly tool: string;
-  /** The start of their JSON. */
+  /** The start of the arguments' JSON. */
   readonly arguments: string;
   /** `OK`, or an error's code. */
   readonly outcome: string;
@@ -58,7 +58,7 @@ export class InnerCalls {
     }
   }
 
-  /** Stops what is left, but lets a write that has begun finish, so that its outcome is known. */
+  /** Cancels the remaining calls, but waits for writes that have started, so that their outcome can be reported. */
   async finish(): Promise<void> {
     for (const { child, mayWrite } of this.#running.values()) {
       if (!mayWrite || !child.stopwatch.hasEnteredHandler) child.stop();
@@ -80,11 +80,11 @@ export class InnerCalls {
     try {
       const resolved = this.#pipeline.resolve(name, input, child);
       const target = resolved instanceof Promise ? await resolved : resolved;
-      // A model wrote the script, so a tool that is only for a server's views is unknown to it.
+      // A model wrote the script, so tools that are hidden from models are treated as unknown.
       const tool = target.tool && isVisibleTo('model', target.tool) ? target.tool : undefined;
       running.mayWrite = tool !== undefined && !isReadOnly(tool.definition);
       if (running.mayWrite) this.#unfinished++;
-      // The model may have read an argument's name in MCP's list, where some are spelled differently.
+      // MCP's tool list renames some arguments, and the model may have used those names.
       const restored = tool ? restoreArgumentNames(asSeenBy(tool, child.principal), target.input) : target.input;
       const outcome = await this.#pipeline.run({ ...target, tool, input: restored }, child);
       if (tool && running.mayWrite && child.stopwatch.hasEnteredHandler) this.#noteWrite(tool.name, json, outcome);
@@ -98,20 +98,21 @@ export class InnerCalls {
   }
 
   #noteWrite(tool: string, json: string, { result }: Outcome): void {
-    // Redacted before it is cut, since half a secret is not found. Copied, since a slice keeps the whole text in memory.
+    // Redact first, since a truncated secret would not be recognized. Copy the slice, since it would retain the whole
+    // text.
     const text = this.#pipeline.inventory.redactor.json(json);
     const shown =
       text.length > SHOWN_ARGUMENTS_LENGTH ? structuredClone(`${text.slice(0, SHOWN_ARGUMENTS_LENGTH)}…`) : text;
-    this.writes.push({ tool, arguments: shown, outcome: result.error?.code ?? 'OK' });
+    this.writes.push({ tool, arguments: shown.toWellFormed(), outcome: result.error?.code ?? 'OK' });
   }
 
-  /** Goes straight to the caller, since `call.progress` would give the script more time with each call. */
+  /** Bypasses `call.progress`, which would restart the script's timeout after every call. */
   #report(message: string | undefined): void {
     this.#reportedAt = performance.now();
     if (!this.call.isOver) this.call.caller.progress?.(++this.#steps, undefined, message);
   }
 
-  /** One at a time, since each is held whole. */
+  /** Reads stored results one at a time, because each is loaded fully into memory. */
   #read(id: string): Promise<Pick<Answer, 'form' | 'body'>> {
     const read = async (): Promise<Pick<Answer, 'form' | 'body'>> => {
       if (this.call.isOver) throw new ToolError('CANCELLED', 'The script has ended.');

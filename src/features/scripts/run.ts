@@ -7,14 +7,14 @@ import type { ScriptSettings } from './plugin.js';
 import { runInThread } from './threads.js';
 
 const SHOWN_WRITES = 20;
-/** A stored result may fill this part of a script's memory, since its parsed form is several times larger. */
+/** The fraction of a script's memory that a stored result may take. Parsing makes it several times larger. */
 const RESULT_SHARE = 1 / 4;
 
 const scriptCalls = new WeakSet<Call>();
 
-/** Gives the script's data, or throws an error that says where it failed and what it had written. */
+/** Returns the script's result, or throws an error that says where it failed and which writes it had made. */
 export async function runScript(code: string, call: Call, settings: ScriptSettings): Promise<unknown> {
-  // Scripts that wait for scripts could hold every thread.
+  // Nested scripts could deadlock, with every thread waiting for a script that has no thread.
   for (let above = call.parent; above; above = above.parent) {
     if (scriptCalls.has(above))
       throw new ToolError('REFUSED', 'A script cannot run a script. Call the tools directly.');
@@ -33,15 +33,17 @@ export async function runScript(code: string, call: Call, settings: ScriptSettin
   if (!failure && !stop) return logs.length > 0 ? { result: parseOwnJson(json), logs } : parseOwnJson(json);
 
   const { writes } = inner;
-  // A syntax error at the very end is found in the wrapper that follows the code.
+  // A syntax error at the very end of the code is reported in the wrapper that follows it, so clamp the line.
   const line = failure?.line && Math.min(failure.line, code.split('\n').length);
   const cause = { line, column: failure?.column, message: (stop ? whyStopped(stop) : failure?.message) ?? '' };
   const parts = [describeFailure(cause, code), describeWrites(writes)];
   if (logs.length > 0) parts.push(`Logs:\n${logs.join('\n')}`);
-  throw new ToolError(stop?.code ?? 'SCRIPT_FAILED', parts.join('\n'), { details: { line, writes } });
+  // Truncating the code or the error may split a surrogate pair, and some model APIs reject a lone surrogate.
+  const message = parts.join('\n').toWellFormed();
+  throw new ToolError(stop?.code ?? 'SCRIPT_FAILED', message, { details: { line, writes } });
 }
 
-/** The usual advice, to try again, would repeat the script's writes. */
+/** Replaces a timeout's usual advice to retry, because a retry would repeat the script's writes. */
 function whyStopped({ code, message }: ToolError): string {
   return code === 'TIMEOUT' ? `The script was stopped. ${message.split('. ')[0]}. Do less in one script.` : message;
 }
