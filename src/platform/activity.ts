@@ -5,11 +5,14 @@ const MAX_RUNNING = 5000;
 const MAX_OPEN_RESPONSES = 20_000;
 const CONTENDED_MS = 1000;
 
-/** Counts the work in hand, to refuse more under overload or at shutdown, and to wait for the rest. */
+/** Tracks running work, to reject new work under overload or at shutdown, and to wait for running work to finish. */
 export class Activity {
-  /** Event streams and unread answers, which outlive their requests' slots. */
+  /** Event streams and unread responses, which stay open after their request has released its slot. */
   readonly openResponses = new FairShare(MAX_OPEN_RESPONSES);
-  /** Requests whose credential is being looked up, by address. They are kept apart, so strangers take no caller's slot. */
+  /**
+   * Requests that are being authenticated, by address. They have separate slots, so they cannot crowd out signed-in
+   * callers.
+   */
   readonly signIns = new FairShare(MAX_RUNNING, 'evict own');
   readonly pauses = new Pauses();
   readonly #slots = new FairShare(MAX_RUNNING);
@@ -25,7 +28,7 @@ export class Activity {
     this.#running++;
   }
 
-  /** A quick refusal keeps memory flat, where a queue would not. `evict` must stop the request. */
+  /** Rejects instead of queueing, which keeps memory use flat under overload. `evict` must stop the request. */
   admit(owner: string, evict: () => void): Holding {
     if (this.draining) throw shuttingDown();
     const slot = this.#slots.take(owner, 1, evict);
@@ -38,7 +41,7 @@ export class Activity {
     if (--this.#running === 0) this.#onIdle?.();
   }
 
-  /** Resolves when all work has left. */
+  /** Resolves when all running work has finished. */
   drain(): Promise<void> {
     this.#idle ??= new Promise((resolve) => {
       this.#onIdle = resolve;
@@ -48,7 +51,7 @@ export class Activity {
   }
 }
 
-/** Makes a caller's next requests wait. The one thread is a shared bound too, and a large message holds it. */
+/** Delays a caller's next requests. Large messages block the event loop, which all callers must share fairly. */
 class Pauses {
   /** When each pause ends, by its key. */
   readonly #until = new Map<string, number>();
@@ -59,7 +62,7 @@ class Pauses {
     return this.#until.size === 0;
   }
 
-  /** Whether several callers are active. A lone one may have the thread to itself. */
+  /** Whether several callers are active. A lone caller does not need to be paused. */
   get isContended(): boolean {
     return performance.now() - this.#contendedAt < CONTENDED_MS;
   }

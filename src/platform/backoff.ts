@@ -8,10 +8,10 @@ export const TO_RECONNECT: Pauses = { firstMs: 100, longestMs: 30_000 };
 /** For a check or a download that has failed. */
 export const TO_TRY_AGAIN: Pauses = { firstMs: 1000, longestMs: 60_000 };
 
-/** After working for this long, a failure starts again from the shortest pause. */
+/** If the last attempt worked for this long, the next failure starts again from the shortest delay. */
 const RESET_AFTER_MS = 10_000;
 
-/** Pauses that double while failures follow each other. */
+/** Exponential backoff: the delay doubles with each consecutive failure. */
 export class Backoff {
   #nextMs: number;
   #timer: NodeJS.Timeout | undefined;
@@ -20,7 +20,7 @@ export class Backoff {
     this.#nextMs = pauses.firstMs;
   }
 
-  /** `lastedMs` is for how long the thing that has now failed was working. */
+  /** `lastedMs` is how long the connection or service worked before this failure. */
   retry(attempt: () => void, lastedMs = 0): void {
     if (lastedMs >= RESET_AFTER_MS) this.reset();
     this.cancel();

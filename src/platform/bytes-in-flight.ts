@@ -1,14 +1,19 @@
-// One bound on the bodies, replies and unread answers in memory. It belongs to the process, as the heap does.
+// Limits the total size of the requests and responses in memory. The limit is per process, because the heap is.
 import { getHeapStatistics } from 'node:v8';
 import { ToolError } from '../core/errors.js';
 import { FairShare, type Holding } from '../core/fair-share.js';
 
-/** The largest body or reply fits when it is alone. */
+/** Large enough for one request or response of the maximum size. */
 const LEAST_CAPACITY = 96 * 1024 * 1024;
-/** Up to this, a message is bounded by the number of requests, and costs a small call no accounting. */
+/**
+ * Messages up to this size are not counted, which keeps small calls fast. The limit on requests already bounds them.
+ */
 export const SMALL_BYTES = 16 * 1024;
 
-/** Buffers are outside the heap, but they become text, values and text again. So they get a quarter of it. */
+/**
+ * Buffers are off the heap, but decoding, parsing and serializing copy them onto it. So the limit is a quarter of the
+ * heap.
+ */
 export const bytesInFlight = new FairShare(
   Math.max(Math.floor(getHeapStatistics().heap_size_limit / 4), LEAST_CAPACITY),
 );
@@ -19,7 +24,9 @@ export function noRoom(): ToolError {
   return new ToolError('UNAVAILABLE', NO_ROOM, { retryAfter: 1 });
 }
 
-/** The bytes of one message or stream. `evict` must drop them, when a caller who holds less needs the room. */
+/**
+ * Accounts for one message or stream. `evict` must drop its bytes, and is called when a lighter user needs the room.
+ */
 export class ByteCharge {
   #holding: Holding | undefined;
 
@@ -28,7 +35,7 @@ export class ByteCharge {
     private readonly evict: () => void,
   ) {}
 
-  /** Says whether there is room for `bytes` in all. */
+  /** Sets the total to `bytes`. Returns false if there is no room. */
   resize(bytes: number): boolean {
     if (bytes <= SMALL_BYTES) {
       this.release();

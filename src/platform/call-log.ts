@@ -1,13 +1,16 @@
-// What can be asked about past calls, whether the audit log or this process's memory answers.
+// The interface for querying past calls, from either the audit log or this process's memory.
 // The console's page uses this too, so it imports nothing.
 
 export const PAGE_CALLS = 50;
 export const GROUPINGS = ['caller', 'tool', 'source'] as const;
 export type Grouping = (typeof GROUPINGS)[number];
 
-/** What calls are found and grouped by, apart from their time. */
+/** The fields, other than time, that calls are filtered and grouped by. */
 export interface CallTraits {
-  /** A `request` was refused before it named anything. A `gap` stands for `count` entries that were not kept. A `decision` has the approver as its `caller`. */
+  /**
+   * A `request` was rejected before it became a call. A `gap` replaces `count` unrecorded entries. The `caller` of a
+   * `decision` is the approver.
+   */
   kind: 'tool' | 'resource' | 'prompt' | 'request' | 'gap' | 'decision';
   caller?: string;
   name: string;
@@ -26,7 +29,7 @@ export interface LoggedCall extends CallTraits {
   resolveMs?: number;
   credentialsMs?: number;
   executeMs?: number;
-  /** The error's, redacted. */
+  /** The error message, redacted. */
   message?: string;
   executionId?: string;
   hasChildren?: boolean;
@@ -44,7 +47,7 @@ export interface CallFilter {
   outcome?: string;
   failed?: boolean;
   parentId?: string;
-  /** Milliseconds since 1970. `until` itself is left out. */
+  /** Milliseconds since 1970. `until` is exclusive. */
   since?: number;
   until?: number;
 }
@@ -54,7 +57,7 @@ export interface CallPage {
   calls: LoggedCall[];
   /** The next page's `before`, if there is one. */
   older?: string;
-  /** Set where memory answers: how many calls of this run it no longer has. */
+  /** Set only without an audit log. It is the number of this process's calls that are no longer in memory. */
   forgotten?: number;
 }
 

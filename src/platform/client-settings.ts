@@ -1,7 +1,7 @@
 // The console's page uses this too, so it imports nothing of Node's.
 import { shellQuote } from './shell.js';
 
-/** What to paste into each MCP client. The key stays out of it. */
+/** The settings to paste into each MCP client. They never contain the key itself. */
 export function clientSettings(
   gatewayUrl: string,
   needsKey: boolean,
@@ -10,12 +10,12 @@ export function clientSettings(
   const headers = needsKey ? { Authorization: 'Bearer ${env:TOOLYARD_KEY}' } : undefined;
   const header = needsKey ? ' \\\n  --header "Authorization: Bearer $TOOLYARD_KEY"' : '';
   const pretty = (value: object): string => JSON.stringify(value, null, 2);
-  // Claude Desktop's file only starts programs, so mcp-remote carries its messages here.
+  // Claude Desktop's file supports only stdio servers, so mcp-remote bridges it to HTTP.
   const bridge = {
     command: 'npx',
     args: [
       '-y',
-      // It is handed a key, so its version is fixed.
+      // The version is pinned because this package receives the user's key.
       'mcp-remote@0.18.3',
       url,
       ...(url.startsWith('http:') ? ['--allow-http'] : []),

@@ -3,8 +3,8 @@ import { Backoff, TO_TRY_AGAIN } from './backoff.js';
 import type { Host } from './plugin.js';
 
 /**
- * Keeps the `problem` of a source that holds no connection of its own to watch. `check` runs at once, after a call that
- * suggests a change, and again and again while it fails. A source that works is left alone, so a database may sleep.
+ * Tracks the `problem` of a source that has no persistent connection. `check` runs at startup, after a call that
+ * suggests a change, and repeatedly while it fails. A healthy source is not polled, so an idle database can sleep.
  */
 export class Health {
   problem: string | undefined;
@@ -20,7 +20,10 @@ export class Health {
     this.checked = this.#examine();
   }
 
-  /** Gives a call's outcome as it is. Only the check decides, so that one broken connection doesn't count as an outage. */
+  /**
+   * Passes a call's outcome through. A failure only triggers a check, so one broken connection is not reported as an
+   * outage.
+   */
   async watch<T>(call: Promise<T>): Promise<T> {
     try {
       const value = await call;

@@ -6,9 +6,9 @@ const NEWLINE = 0x0a;
 const EDGE_BYTES = 256;
 
 /**
- * Calls `onLine` with the bytes of each line. Unlike `node:readline`, it has a bound:
- * of a line over `maxBytes` only the two ends are kept, for `onTooLong`.
- * With an `owner`, an unfinished line counts among the bytes in flight, and one that finds no room goes the same way.
+ * Calls `onLine` with the bytes of each line. Unlike `node:readline`, it limits the length of a line.
+ * For a line over `maxBytes`, it keeps only the start and the end, and passes them to `onTooLong`.
+ * With an `owner`, a partial line counts towards the bytes in flight, and goes to `onTooLong` if there is no room.
  */
 export function readLines(
   stream: Readable,
@@ -62,7 +62,7 @@ const VERSION = String.raw`"jsonrpc"\s*:\s*"2\.0"`;
 const LEADING_ID = new RegExp(String.raw`^\s*\{\s*(?:(?:${VERSION}|"method"\s*:\s*"[^"\\]*")\s*,\s*)*${ID}`);
 const TRAILING_ID = new RegExp(String.raw`,\s*${ID}\s*(?:,\s*${VERSION}\s*)?\}\s*$`);
 
-/** The id of a JSON-RPC message that can't be parsed, where it stands at either end. Its sender is waiting on it. */
+/** Finds the id at either end of an unparsable JSON-RPC message, so that the waiting request can get an error. */
 export function idAtEdges(start: string, end: string): string | number | undefined {
   const id = (LEADING_ID.exec(start) ?? TRAILING_ID.exec(end))?.[1];
   return id === undefined ? undefined : id.startsWith('"') ? id.slice(1, -1) : Number(id);

@@ -1,4 +1,4 @@
-// MCP's fixed words and numbers, for serving it and for speaking it upstream.
+// MCP's constants, shared by the gateway's server and its upstream clients.
 import { isObject, type JsonObject } from '../core/json.js';
 
 export const MODERN_VERSION = '2026-07-28';
@@ -7,7 +7,7 @@ export const NEWEST_LEGACY_VERSION = '2025-11-25';
 export const BATCH_VERSION = '2025-03-26';
 export const LEGACY_VERSIONS: readonly string[] = [NEWEST_LEGACY_VERSION, '2025-06-18', BATCH_VERSION, '2024-11-05'];
 
-/** The modern era reserves these keys in `_meta`. */
+/** MCP 2026-07-28 reserves these keys in `_meta`. */
 export const RESERVED_PREFIX = 'io.modelcontextprotocol/';
 export const META = {
   version: `${RESERVED_PREFIX}protocolVersion`,
@@ -46,7 +46,7 @@ export function hasTasks(capabilities: unknown): boolean {
   );
 }
 
-/** The pages that an error of 2025-11-25 wants the user to visit before the call is tried again. */
+/** Returns the URLs that a 2025-11-25 error asks the user to visit before the call is retried. */
 export function pagesRequiredBy({ code, data }: JsonObject): JsonObject[] {
   const pages = code === URL_ELICITATION_REQUIRED && isObject(data) ? data.elicitations : undefined;
   return Array.isArray(pages) ? pages.filter((page) => isObject(page) && typeof page.url === 'string') : [];

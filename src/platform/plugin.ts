@@ -20,20 +20,22 @@ import type { Route } from './http/route.js';
 import type { Download, Link } from './links/download.js';
 import type { Migrations, Store } from './store/store.js';
 
-/** What `open` gives. Opening must have no effect that outlasts `close`, since the reload may still fail. */
+/** What `open` returns. `close` must undo everything that `open` did, because the reload may still fail. */
 export interface Part<Settings = unknown> extends Offer {
   readonly routes?: readonly Route[];
   /** The sources at which each caller has an account of their own, by name. */
   readonly accounts?: ReadonlyMap<string, Account>;
-  /** Whether it keeps state for each caller in this process, so that replicas must take a caller to the same one. */
+  /**
+   * Whether it keeps per-caller state in this process. If so, each caller must always be routed to the same replica.
+   */
   readonly isolatesCallers?: boolean;
   /** Called once the whole configuration has been accepted. Background work begins here. */
   start?(): void;
   /** Whether it can stay open through a reload that has these settings. By default it stays only if they are equal. */
   accepts?(settings: Settings): boolean;
-  /** Takes new settings that it accepts. */
+  /** Applies new settings, after `accepts` has returned true for them. */
   reconfigure?(settings: Settings): void;
-  /** What is valid, but probably not what was meant. */
+  /** Warnings about settings that are valid but probably unintended. */
   warnings?(): Awaitable<string[]>;
   /** Called once its running calls have ended. */
   close?(): Awaitable<void>;
@@ -43,52 +45,54 @@ export type Feature<Settings = unknown> = Part<Settings> & Middleware;
 
 /** One caller's credentials for one source. */
 export interface CallerCredentials {
-  /** Why the catalogue's account went without a secret. A caller is refused instead. */
+  /**
+   * Why a secret could not be read for the account that lists the source's tools. A real caller gets an error instead.
+   */
   readonly missing?: string;
   /** The sign-in that `fill` last used, where the caller has connected an account. */
   readonly login?: CallerLogin;
-  /** The settings with the caller's id and secrets in their placeholders: the same object until one changes. */
+  /** Fills the placeholders with the caller's id and secrets. Returns the same object until a value changes. */
   fill<Settings extends object>(settings: Settings): Promise<Settings>;
   /** Reads this caller's secrets again, as after a 401. Never rejects. */
   refresh(): Promise<void>;
 }
 
-/** What the gateway lends to a plug-in. */
+/** The services that the gateway provides to a plug-in. */
 export interface Host {
   /** The source's name, or the feature's key. */
   readonly name: string;
   /** What the configuration's paths are relative to. */
   readonly directory: string;
-  /** False in a command that answers once and ends. */
+  /** False in a one-off command, such as `toolyard call`. */
   readonly isServing: boolean;
   readonly log: Logger;
   readonly redactor: Redactor;
-  /** The catalogue, and word of its changes. */
+  /** The catalogue, and notifications of its changes. */
   readonly inventory: Inventory;
-  /** It has the tables of the plug-in's `migrations`. */
+  /** The store, including the tables from the plug-in's `migrations`. */
   readonly store: Store;
-  /** The `auth` key, as it is now. */
+  /** The current value of the `auth` key. */
   auth(): AuthSettings | undefined;
   /** The `overrides` key of the configuration that the part was opened for. */
   readonly overrides: Readonly<Record<string, ToolOverride>>;
-  /** The key that a holder has now, if it works. */
+  /** Returns the caller's current API key, if it is still valid. */
   keyOf(holder: Principal): Promise<ApiKey | undefined>;
-  /** Starts work that a stopping gateway waits for, as for a request. Once it is stopping, it starts none. */
+  /** Starts work that the gateway waits for at shutdown. During shutdown, the work is not started. */
   inBackground(work: () => Promise<void>): void;
-  /** Gives something where replicas share a cache. */
+  /** Returns the cache that replicas share, if there is one. */
   sharedCache(): SharedCache | undefined;
-  /** Takes what a child process writes to its stderr, for the console. */
+  /** Records a child process's stderr, for display in the console. */
   stderr(text: string): void;
-  /** Names a file or folder whose change should open this part anew, under `--watch`. */
+  /** Registers a file or folder. Under `--watch`, a change to it reopens this part. */
   dependsOn(path: string): void;
-  /** Says that the part's `entries` or `problem` are now others. */
+  /** Tells the gateway that the part's `entries` or `problem` have changed. */
   changed(): void;
   linkTo(download: Download, call: Call): Promise<Link>;
   readSecret(path: string): Awaitable<Readonly<JsonObject>>;
-  /** Reads the secrets again. Resolves once parts have been given any that changed. */
+  /** Rereads the secrets. Resolves once the parts have received any changed values. */
   refreshSecrets(): Promise<void>;
   credentialsOf(principal: Principal, source?: string, logins?: CallerLogins): CallerCredentials;
-  /** The `publicUrl` key, as it is now. */
+  /** The current value of the `publicUrl` key. */
   publicUrl(): string | undefined;
   /** Why a source's entry was left out of the settings, if it was. */
   whyDisabled(source: string): string | undefined;
@@ -98,23 +102,27 @@ type SettingsOf<S> = S extends z.ZodType ? z.output<S> : S extends Schema<infer 
 type ZodOf<S> = S extends z.ZodType ? S : z.ZodType;
 
 interface PluginOptions<Key extends string, S, P> {
-  /** Its place in toolyard.yaml. */
+  /** The plug-in's key in toolyard.yaml. */
   readonly key: Key;
-  /** Keep its imports light, since it is loaded even where it isn't used. `open` can import the rest. */
+  /**
+   * Keep the schema's imports light, because it is loaded even if the plug-in is unused. `open` can import the rest.
+   */
   readonly schema?: S;
-  /** Its own tables. Each item is one version. Once released, an item never changes: add another. */
+  /**
+   * Migrations for the plug-in's tables, one item per version. Never change a released item; add a new item instead.
+   */
   readonly migrations?: Migrations;
-  /** Throws for a mistake in the settings. If a service is slow or down, it gives a part with a `problem` instead. */
+  /** Throws if the settings are wrong. If a service is slow or down, it returns a part with a `problem` instead. */
   open(settings: SettingsOf<S>, host: Host): Awaitable<P | undefined>;
 }
 
 interface SourceOptions<Key extends string, S> extends PluginOptions<Key, S, Part<SettingsOf<S>>> {
-  /** By default the key holds any number of sources by name, and `schema` describes one. This makes it one source. */
+  /** By default, the key holds named sources and `schema` describes each. With `name`, the key is a single source. */
   readonly name?: string;
-  /** Set where the key of a single source holds entries by name all the same, so that one can be disabled alone. */
+  /** Set this if a single source's key still holds named entries, so that each entry can be disabled separately. */
   readonly hasNamedEntries?: boolean;
   readonly nameSchema?: z.ZodString;
-  /** Of the key, for editors. */
+  /** The key's description, which editors show. */
   readonly description?: string;
   /** Whether this field of an entry may use `${caller.id}`, and so differ between callers. */
   allowsCaller?(field: PropertyKey | undefined, entry: JsonObject): boolean;
@@ -123,14 +131,14 @@ interface SourceOptions<Key extends string, S> extends PluginOptions<Key, S, Par
 interface FeatureOptions<Key extends string, S, Overrides> extends PluginOptions<Key, S, Feature<SettingsOf<S>>> {
   /** The keys that it adds to each tool's `overrides`. */
   readonly overrides?: Overrides;
-  /** Checks what a schema can't, at each load. If it throws, the configuration is refused. */
+  /** Runs at each load, for checks that a schema cannot express. If it throws, the configuration is rejected. */
   checkOverrides?(overrides: Record<string, ToolOverride>, auth: AuthSettings | undefined): Awaitable<void>;
 }
 
 export interface Plugin<Key extends string = string, KeySchema = z.ZodType | undefined, Overrides = object>
   extends Omit<SourceOptions<Key, z.ZodType>, 'schema' | 'open'> {
   readonly kind: 'source' | 'feature';
-  /** Of the whole key. Without one, the plug-in has no key in the configuration. */
+  /** The schema of the whole key. Without a schema, the plug-in has no key in the configuration. */
   readonly schema: KeySchema;
   readonly overrides?: Overrides;
   checkOverrides?(overrides: Record<string, ToolOverride>, auth: AuthSettings | undefined): Awaitable<void>;
@@ -160,7 +168,7 @@ export function defineFeature(options: FeatureOptions<string, Schema, z.ZodRawSh
   return {
     ...options,
     kind: 'feature',
-    // A feature is open whether or not its key is there, so a group with defaults may be left out.
+    // A feature is opened even if its key is absent, so an absent group gets its defaults.
     schema: schema && isGroup(schema) ? schema.prefault({}) : schema,
     overrides: Object.fromEntries(overrides),
   };

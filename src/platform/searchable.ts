@@ -7,7 +7,7 @@ export class Searchable {
   entries: readonly Entry[];
   #terms: readonly string[] = [];
 
-  /** The terms find the tools of `found`, and none of `others`. */
+  /** The search terms are added to the `found` entries, and not to the `others`. */
   constructor(
     private readonly found: readonly Entry[],
     private readonly others: readonly Entry[],

@@ -4,10 +4,10 @@ import { checkServerIdentity, type PeerCertificate } from 'node:tls';
 import type { z } from 'zod';
 import { messageOf } from '../core/errors.js';
 
-/** An option that speaks of TLS must be understood. Ignored, it would leave a connection less safe than it looks. */
+/** Matches any option about TLS. Ignoring such an option would leave a connection less secure than it looks. */
 const ABOUT_TLS = /ssl|tls|cert|(key|trust)store|^(encrypt|secure|channel_binding|gssencmode)$/i;
 
-/** Takes the options about TLS out of a database's URL, so that its driver gives them no meaning of its own. */
+/** Removes the TLS options from a database URL, so that the driver cannot interpret them differently. */
 export function splitTlsOptions(url: string): { rest: string; options: [name: string, value: string][] } {
   const [base = '', ...query] = url.split('?');
   const all = [...new URLSearchParams(query.join('?'))];
@@ -15,7 +15,7 @@ export function splitTlsOptions(url: string): { rest: string; options: [name: st
   return { rest: others.size > 0 ? `${base}?${others}` : base, options: all.filter(([name]) => ABOUT_TLS.test(name)) };
 }
 
-/** A setting's check, which reports what `read` finds wrong with a URL's options. */
+/** Returns a Zod refinement that reports any error that `read` throws for a URL. */
 export function checkTlsOptions(read: (url: string) => unknown): (url: string, context: z.RefinementCtx) => void {
   return (url, context) => {
     try {
@@ -26,12 +26,12 @@ export function checkTlsOptions(read: (url: string) => unknown): (url: string, c
   };
 }
 
-/** The name to send as SNI, which may not be an address. */
+/** The host name to send as SNI, which does not allow IP addresses. */
 export function serverName(host: string): string | undefined {
   return isIP(host) ? undefined : host;
 }
 
-/** Unlike Node, the databases' own clients also accept an address that a certificate has as its name. */
+/** Also accepts an IP address given as the certificate's name. The databases' own clients do so, but Node does not. */
 export function checkHostName(host: string, certificate: PeerCertificate): Error | undefined {
   const mismatch = checkServerIdentity(host, certificate);
   if (!mismatch || !isIP(host) || certificate.subjectaltname?.includes('IP Address:')) return mismatch;

@@ -14,19 +14,19 @@ import { AuditRepository } from './repository.js';
 import { AuditSpans } from './spans.js';
 
 const MINUTE_MS = 60_000;
-const STRANGERS_A_MINUTE = 60;
+const ANONYMOUS_REFUSALS_PER_MINUTE = 60;
 
-/** Records calls and refusals, and forgets them when their time is up. */
+/** Records calls and rejected requests, and deletes entries older than `audit.keep`. */
 export class AuditLog implements Middleware {
   readonly queue: AuditQueue;
   readonly #repository: AuditRepository;
   readonly #spans: AuditSpans;
   readonly #parents = new WeakSet<Call>();
   readonly #timer = setInterval(() => {
-    this.#sumUpStrangers();
+    this.#recordSkippedRefusals();
     this.#tidySoon();
   }, MINUTE_MS).unref();
-  #strangers = 0;
+  #anonymousRefusals = 0;
   #tidying: Promise<void> | undefined;
   #isClosed = false;
 
@@ -34,7 +34,7 @@ export class AuditLog implements Middleware {
     store: Store,
     private readonly redactor: Redactor,
     private readonly log: Logger,
-    /** Gives nothing while the configuration has the log off. */
+    /** Returns undefined while the audit log is turned off. */
     private readonly settings: () => AuditSettings | undefined,
   ) {
     this.#repository = new AuditRepository(store);
@@ -45,17 +45,17 @@ export class AuditLog implements Middleware {
   record(record: CallRecord): void {
     const settings = this.settings();
     if (!settings) return;
-    const isStranger =
+    const isAnonymousRefusal =
       record.call.principal.via === 'anonymous' &&
       (record.forbidden || record.source === undefined || record.error?.code === 'UNAUTHENTICATED');
-    if (isStranger && !this.#admitsStranger()) return;
-    const entry = entryOf(record, this.redactor, settings.arguments && !isStranger);
+    if (isAnonymousRefusal && !this.#mayRecordRefusal()) return;
+    const entry = entryOf(record, this.redactor, settings.arguments && !isAnonymousRefusal);
     if (record.call.parent) this.#parents.add(record.call.parent);
     if (this.#parents.has(record.call)) entry.hasChildren = true;
     this.queue.add(entry);
   }
 
-  /** Gives nothing while the log is off. */
+  /** Returns undefined while the audit log is turned off. */
   query(): AuditQuery | undefined {
     if (!this.settings()) return undefined;
     this.#tidySoon();
@@ -63,7 +63,7 @@ export class AuditLog implements Middleware {
   }
 
   refused({ route, code, address }: Refusal): void {
-    if (!this.settings() || !this.#admitsStranger()) return;
+    if (!this.settings() || !this.#mayRecordRefusal()) return;
     this.queue.add(requestEntry({ name: route, outcome: code, address }));
   }
 
@@ -81,20 +81,20 @@ export class AuditLog implements Middleware {
   async close(): Promise<void> {
     this.#isClosed = true;
     clearInterval(this.#timer);
-    this.#sumUpStrangers();
+    this.#recordSkippedRefusals();
     await this.queue.close();
-    // A command or a short session never sees the timer.
+    // A short-lived process exits before the timer fires, so it cleans up here.
     await (this.#tidying ?? (this.queue.written > 0 && this.#tidy()));
   }
 
-  /** Anyone can be refused, at any rate, so past a few these are only counted. */
-  #admitsStranger(): boolean {
-    return ++this.#strangers <= STRANGERS_A_MINUTE;
+  /** Anonymous callers can cause unlimited rejections, so beyond a limit per minute we only count them. */
+  #mayRecordRefusal(): boolean {
+    return ++this.#anonymousRefusals <= ANONYMOUS_REFUSALS_PER_MINUTE;
   }
 
-  #sumUpStrangers(): void {
-    const count = this.#strangers - STRANGERS_A_MINUTE;
-    this.#strangers = 0;
+  #recordSkippedRefusals(): void {
+    const count = this.#anonymousRefusals - ANONYMOUS_REFUSALS_PER_MINUTE;
+    this.#anonymousRefusals = 0;
     if (count > 0)
       this.queue.add({ ...requestEntry({ name: 'further refusals', outcome: 'UNAUTHENTICATED' }), kind: 'gap', count });
   }
@@ -105,7 +105,7 @@ export class AuditLog implements Middleware {
     });
   }
 
-  /** Deletes what is old and indexes what is new, in small steps. */
+  /** Deletes expired entries and indexes new ones, in small steps. */
   async #tidy(): Promise<void> {
     const keep = this.settings()?.keep;
     if (!keep) return;

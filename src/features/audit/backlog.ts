@@ -2,7 +2,7 @@ import type { Batch } from './batch.js';
 
 const USUAL_BYTES = 1024 * 1024;
 
-/** Batches in line, in one buffer. A buffer for each would outlive the quick collections, and pile up. */
+/** A queue of batches in one shared buffer. Separate buffers would survive minor garbage collections and pile up. */
 export class Backlog {
   bytes = 0;
   #buffer = Buffer.allocUnsafe(USUAL_BYTES);
@@ -16,7 +16,7 @@ export class Backlog {
     this.bytes = needed;
   }
 
-  /** The first few. They are good until the next `remove`. */
+  /** Returns the oldest batches. They point into the buffer, so they are valid only until the next `remove`. */
   peek(most?: number): Batch[] {
     let end = 0;
     return this.#batches.slice(0, most).map(({ bytes, count, lastAt }) => {

@@ -1,11 +1,11 @@
-// Entries are stored in batches: a row for each call costs four times as much to write, and again to delete.
+// Entries are stored in batches, because a row per call costs four times as much to write and to delete.
 import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib';
 import type { AuditEntry } from './entry.js';
 
 const BATCH_BYTES = 256 * 1024;
-/** The most that one unit of a string takes in UTF-8. */
+/** The most bytes that one UTF-16 code unit takes in UTF-8. */
 const UNIT_BYTES = 3;
-/** At this quality Brotli is quicker than gzip, and than writing the bytes that it saves. */
+/** At this quality Brotli is faster than gzip, and faster than writing the data uncompressed. */
 const QUICKLY = { params: { [constants.BROTLI_PARAM_QUALITY]: 1, [constants.BROTLI_PARAM_LGWIN]: 18 } };
 
 export interface Batch {
@@ -16,7 +16,9 @@ export interface Batch {
   readonly lastAt: number;
 }
 
-/** Turns each entry into bytes at once. Objects that waited for their batch would outlive collections, at a high cost. */
+/**
+ * Serializes each entry immediately, because objects kept until the batch is full make garbage collection expensive.
+ */
 export class BatchPacker {
   #lines = Buffer.allocUnsafe(BATCH_BYTES);
   #filled = 0;
@@ -40,7 +42,7 @@ export class BatchPacker {
     this.#lastAt = Math.max(this.#lastAt, entry.at);
   }
 
-  /** Hands over what it holds, though there is room for more. */
+  /** Compresses and emits the current batch, even if it is not full. */
   seal(): void {
     if (this.isEmpty) return;
     const packed = brotliCompressSync(this.#lines.subarray(0, this.#filled), QUICKLY);

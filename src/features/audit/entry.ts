@@ -7,13 +7,13 @@ import type { LoggedCall } from '../../platform/call-log.js';
 const MAX_NAME_LENGTH = 256;
 const MAX_MESSAGE_LENGTH = 500;
 const MAX_CREDENTIALS = 20;
-/** A shorter text would mask parts of ordinary words. */
+/** Masking a shorter value would also mask parts of ordinary words. */
 const MIN_CREDENTIAL_LENGTH = 4;
 const MAX_ARGUMENTS_LENGTH = 16 * 1024;
 
 export interface AuditEntry extends LoggedCall {
   via?: string;
-  /** JSON, or a note in brackets that says why not. */
+  /** The arguments as JSON, or a note in brackets that says why they were not recorded. */
   arguments?: string;
   /** The id of the stored call that this entry requests, decides or runs. */
   callId?: string;
@@ -64,13 +64,16 @@ export function decisionEntry(
   };
 }
 
-/** Redacted before it is cut, since half a secret is not found. Copied, since a slice keeps the whole text in memory. */
+/**
+ * Redacts first, since a truncated secret would not be recognized. Copies the slice, since it would retain the whole
+ * text.
+ */
 function callersText(text: string, redactor: Redactor, most = MAX_NAME_LENGTH): string {
   const redacted = redactor.forLog(String(text));
   return redacted.length > most ? structuredClone(`${redacted.slice(0, most)}…`) : redacted;
 }
 
-/** A message can repeat an argument, so the credentials among them are masked too. */
+/** An error message can quote an argument, so credentials in the arguments are masked in the message too. */
 function messageFor({ error, input }: CallRecord, redactor: Redactor): string {
   const credentials = new Set<string>();
   try {

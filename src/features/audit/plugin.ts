@@ -34,7 +34,7 @@ export const audit = defineFeature({
   },
 });
 
-/** Gives nothing where the log is off. */
+/** Returns undefined if the audit log is turned off. */
 export function auditSettingsOf(
   given: AuditSettings | false | undefined,
   auth: AuthSettings | undefined,

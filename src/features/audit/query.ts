@@ -29,7 +29,7 @@ export class AuditQuery implements CallLog {
 
   async page(filter: CallFilter, before = `${NEWEST}.0`): Promise<CallPage> {
     const [, id, index] = /^(\d{1,16})\.(\d{1,9})$/.exec(before) ?? [];
-    if (!id) throw new ToolError('INVALID_INPUT', '`before` is not a place in the audit log.');
+    if (!id) throw new ToolError('INVALID_INPUT', '`before` is not a valid cursor for the audit log.');
     const calls: AuditEntry[] = [];
     let older: string | undefined;
     for await (const { entry, place } of this.#matching(filter, Number(id), Number(index))) {
@@ -46,18 +46,21 @@ export class AuditQuery implements CallLog {
     for await (const stretch of this.spans.stretches(NEWEST, since, until)) {
       if (stretch.tally !== undefined && stretch.first_at >= since && stretch.last_at < until) {
         readTally(stretch.tally, (traits, ms, count) => hasTraits(traits) && table.add(traits, ms, count));
-        await this.#giveWay();
+        await this.#yieldIfDue();
         continue;
       }
       for await (const { entries } of this.repository.batches('desc', stretch.last_id + 1, since, stretch.after_id)) {
         for (const entry of entries) if (matches(entry)) table.add(entry, entry.duration);
-        await this.#giveWay();
+        await this.#yieldIfDue();
       }
     }
     return { usage: table.rows() };
   }
 
-  /** The newest `limit` entries that match, oldest first. With `follow`, it goes on with new ones until that aborts. */
+  /**
+   * Yields the newest `limit` matches, oldest first. With `follow`, it then yields new matches until that signal
+   * aborts.
+   */
   async *tail(filter: CallFilter, limit: number, follow?: AbortSignal): AsyncGenerator<AuditEntry> {
     let newest: number = (await this.repository.batches('desc', NEWEST).next()).value?.id ?? 0;
     const found: AuditEntry[] = [];
@@ -74,7 +77,7 @@ export class AuditQuery implements CallLog {
     }
   }
 
-  /** What was written before the entry `fromIndex` of the batch `fromId`, newest first. */
+  /** Yields the matches written before entry `fromIndex` of batch `fromId`, newest first. */
   async *#matching(
     filter: CallFilter,
     fromId: number,
@@ -82,7 +85,7 @@ export class AuditQuery implements CallLog {
   ): AsyncGenerator<{ entry: AuditEntry; place: string }> {
     const [hasTraits, matches] = [traitsMatcher(filter), callMatcher(filter)];
     for await (const { tally, after_id, last_id } of this.spans.stretches(fromId, filter.since, filter.until)) {
-      await this.#giveWay();
+      await this.#yieldIfDue();
       let mayMatch = tally === undefined;
       if (tally !== undefined) {
         readTally(tally, (traits) => {
@@ -95,13 +98,13 @@ export class AuditQuery implements CallLog {
           const entry = entries[index] as AuditEntry;
           if (matches(entry)) yield { entry, place: `${id}.${index}` };
         }
-        await this.#giveWay();
+        await this.#yieldIfDue();
       }
     }
   }
 
-  /** SQLite answers without leaving the thread, so a long search would hold up every call. */
-  async #giveWay(): Promise<void> {
+  /** SQLite queries are synchronous, so a long search must yield to the event loop or it would block every call. */
+  async #yieldIfDue(): Promise<void> {
     if (performance.now() - this.#turnBegan < TURN_MS) return;
     await nextTurn();
     this.#turnBegan = performance.now();

@@ -9,14 +9,16 @@ const BATCHES_IN_ONE_WRITE = 20;
 const WRITE_AFTER_MS = 250;
 const RETRY_AFTER_MS = 1000;
 
-/** Takes entries at once, and writes them in batches. While the store fails they wait, up to a bound. */
+/**
+ * Accepts entries without blocking and writes them in batches. While the store is down, they wait in a bounded queue.
+ */
 export class AuditQueue {
   written = 0;
   dropped = 0;
   readonly #backlog = new Backlog();
   readonly #packer = new BatchPacker((batch) => this.#backlog.push(batch));
   #gap: (AuditEntry & { count: number }) | undefined;
-  /** Set from when a write is planned until it is done. */
+  /** Set from the time a write is scheduled until the write finishes. */
   #timer: NodeJS.Timeout | undefined;
   #writing: Promise<void> | undefined;
   #isFailing = false;
@@ -68,7 +70,7 @@ export class AuditQueue {
   }
 
   async #writeSome(): Promise<void> {
-    // A long outage must not leave a small batch for each try.
+    // Sealing on every retry would create many tiny batches during a long outage.
     if (!this.#isFailing) this.#packer.seal();
     const batches = this.#backlog.peek(BATCHES_IN_ONE_WRITE);
     if (batches.length === 0) return;

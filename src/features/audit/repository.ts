@@ -12,7 +12,7 @@ interface StoredBatch {
 export class AuditRepository {
   constructor(private readonly store: Store) {}
 
-  /** Ids rise in the order of commits, across processes, so whoever follows the log misses nothing. */
+  /** Ids increase in commit order across processes, so a reader that follows the log misses no batch. */
   async append(batches: readonly Batch[]): Promise<void> {
     await this.store.transact(async (database) => {
       const newest = await database
@@ -21,7 +21,7 @@ export class AuditRepository {
         .orderBy('id', 'desc')
         .limit(1)
         .executeTakeFirst();
-      // The clock keeps them rising after the table has been emptied.
+      // Using the clock keeps ids increasing even after the table has been emptied.
       const first = Math.max((newest?.id ?? 0) + 1, Date.now());
       const rows = batches.map(({ packed, lastAt }, index) => ({
         id: first + index,
@@ -32,7 +32,10 @@ export class AuditRepository {
     });
   }
 
-  /** The batches past the id `from`, in either direction, that hold anything from `since` on. Going down, they stay above the id `floor`. */
+  /**
+   * Yields the batches beyond id `from` that have entries from `since` on. In descending order, it stops above id
+   * `floor`.
+   */
   async *batches(order: 'asc' | 'desc', from: number, since = 0, floor = 0): AsyncGenerator<StoredBatch> {
     for (let id = from; ; ) {
       const rows = await this.store.use((database) =>
@@ -54,7 +57,7 @@ export class AuditRepository {
     }
   }
 
-  /** Deletes a few, so that no call waits long behind it. Says whether there may be more. */
+  /** Deletes only a few rows, to keep the transaction short. Returns whether there may be more. */
   async deleteSomeBefore(time: number): Promise<boolean> {
     const { numDeletedRows } = await this.store.transact((database) => {
       const old = database.selectFrom('audit_batches').select('id').where('last_at', '<', time).limit(PAGE_BATCHES);

@@ -1,12 +1,12 @@
-// The log's index. A span is a run of batches with a tally of their entries, so a search opens only runs that match.
-// Spans are made afterwards, from the batches. Writing costs no more, and batches of any release are covered.
+// The audit log's index. A span summarizes consecutive batches, so a search can skip spans that have no match.
+// Spans are built later from the stored batches. This keeps writes cheap, and also covers batches from older releases.
 import type { Kysely } from 'kysely';
 import type { Migrations, Store } from '../../platform/store/store.js';
 import type { AuditEntry } from './entry.js';
 import type { AuditRepository } from './repository.js';
 import { tallyOf } from './tally.js';
 
-/** A span ends at whichever comes first. A quiet gateway writes a batch for each call. */
+/** A span ends at whichever limit it reaches first. An idle gateway writes one batch per call, so both are needed. */
 const SPAN_ENTRIES = 500;
 const SPAN_BATCHES = 64;
 const PAGE_SPANS = 40;
@@ -20,7 +20,9 @@ const MIGRATIONS: Migrations = [
   ],
 ];
 
-/** The batches past `after_id`, up to `last_id`. Each span begins where the one before it ends. */
+/**
+ * Covers the batches after `after_id`, up to and including `last_id`. Each span starts where the previous span ends.
+ */
 interface Span {
   after_id: number;
   last_id: number;
@@ -29,7 +31,7 @@ interface Span {
   tally: string;
 }
 
-/** Where there is no span yet, only the ids are known. */
+/** A range of batches. If the range is not indexed yet, only its ids are known. */
 type Stretch = Span | (Pick<Span, 'after_id' | 'last_id'> & { tally?: undefined });
 
 type Database = Kysely<{ audit_spans: Span }>;
@@ -41,7 +43,7 @@ export class AuditSpans {
     this.#store = store.withMigrations('audit', MIGRATIONS);
   }
 
-  /** Adds one span, if enough batches wait for it. Says whether there may be more. */
+  /** Adds one span if there are enough unindexed batches. Returns whether there may be more. */
   async extend(repository: AuditRepository): Promise<boolean> {
     const after = (await this.#use((database) => edgeOf(database, 'desc')))?.last_id ?? 0;
     const all: AuditEntry[] = [];
@@ -53,7 +55,7 @@ export class AuditSpans {
       const span = { after_id: after, last_id: id, first_at: Math.min(...times), last_at: Math.max(...times) };
       const tally = tallyOf(all);
       await this.#use(async (database) => {
-        // Another replica may have been quicker.
+        // Another replica may already have indexed these batches.
         if (((await edgeOf(database, 'desc'))?.last_id ?? 0) !== after) return;
         await database
           .insertInto('audit_spans')
@@ -65,7 +67,7 @@ export class AuditSpans {
     return false;
   }
 
-  /** All of the log up to the batch `from`, newest first, less the spans that lie outside the times. */
+  /** Yields ranges that cover the log up to batch `from`, newest first. It skips spans outside the time range. */
   async *stretches(from: number, since = 0, until = Number.MAX_SAFE_INTEGER): AsyncGenerator<Stretch> {
     const [oldest, newest] = await this.#use((database) =>
       Promise.all([edgeOf(database, 'asc'), edgeOf(database, 'desc')]),
@@ -94,7 +96,7 @@ export class AuditSpans {
     if (oldest) yield { after_id: 0, last_id: Math.min(oldest.after_id, from) };
   }
 
-  /** Deletes a few of the spans that reach back past `time`, from the oldest on. Says whether there may be more. */
+  /** Deletes a few of the oldest spans that start before `time`. Returns whether there may be more. */
   deleteSomeBefore(time: number): Promise<boolean> {
     return this.#use(async (database) => {
       const spans = database.selectFrom('audit_spans').select('last_id');

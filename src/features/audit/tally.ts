@@ -1,9 +1,9 @@
 import type { CallTraits, LoggedCall } from '../../platform/call-log.js';
 
-/** A row has six traits, each as its place in the list of texts, then a count and a sum of microseconds. */
+/** A row is six traits (as indexes into the list of strings), a count, and a total duration in microseconds. */
 const ROW_LENGTH = 8;
 
-/** Counts entries that have the same traits. It is far quicker to read than they are. */
+/** Groups and counts entries by their traits. Reading this summary is much faster than reading the entries. */
 export function tallyOf(entries: readonly LoggedCall[]): string {
   const places = new Map<string | undefined, number>([[undefined, -1]]);
   const rows = new Map<string, { traits: number[]; count: number; ms: number }>();

@@ -15,7 +15,7 @@ export const cache = defineFeature({
   overrides: {
     cache: z
       .union([z.literal(false), duration], { error: 'Must be a duration such as 5m, or false.' })
-      .describe('How long a caller gets the same result again. A pattern caches only tools that are marked read-only.')
+      .describe('How long to cache each result. A pattern caches only tools that are marked read-only.')
       .optional(),
   },
   open: (_settings, host) => openCache(host.redactor, host.sharedCache()),
@@ -23,24 +23,24 @@ export const cache = defineFeature({
 
 function openCache(redactor: Redactor, shared?: SharedCache): Feature {
   const identities = new WeakMap<object, string>();
-  // Only the JSON is kept, so no caller or hook can edit what the next one gets.
+  // Only the JSON is cached, so a caller or hook cannot mutate the result that the next caller gets.
   const results = new CallCache<OutcomeShape & { redacted?: boolean }>(
     ({ result, json }) => (result.success ? json.length * 2 : undefined),
     shared,
   );
   return {
-    // Any reload may change what tools answer, so it starts an empty cache.
+    // A reload may change what any tool returns, so every reload starts with an empty cache.
     accepts: () => false,
     wrap(tool, run) {
       const ttlMs = lifetimeOf(tool);
       if (!ttlMs) return run;
-      // A tool that replaces another under the same name must not get its results.
+      // A tool that replaces another under the same name must not get the old tool's results.
       const identity = shared ? fingerprintOf(tool) : (identities.get(tool.original) ?? randomUUID());
       identities.set(tool.original, identity);
       return async (input, call) => {
         let own: Outcome | undefined;
         const shape = await results.through([identity, input], ttlMs, call, async () => {
-          // A shared cache lies outside this process.
+          // Redact before caching, because a shared cache is stored outside this process.
           own = withoutSecrets(await run(input, call), redactor);
           const { success, metadata } = own.result;
           return { json: own.json, native: isNative(own), result: { success }, redacted: metadata.redacted };
@@ -53,13 +53,13 @@ function openCache(redactor: Redactor, shared?: SharedCache): Feature {
   };
 }
 
-/** The same in every replica that runs the same tool. */
+/** A hash that is equal on every replica that runs the same tool. */
 function fingerprintOf({ source, original, input, output }: Tool): string {
   const { name, description, handler } = original;
   return hash('sha256', stringifyJson([source, name, description, input.json, output?.json, String(handler)]));
 }
 
-/** A pattern is written without a look at each tool, so it never caches one that may write. */
+/** A pattern can match tools that its author never considered, so it caches only read-only tools. */
 function lifetimeOf({ rules, definition }: Tool): number | false | undefined {
   const rule = rules.findLast(
     ({ pattern, settings }) => settings.cache !== undefined && (isReadOnly(definition) || !isPattern(pattern)),

@@ -9,7 +9,7 @@ const RESULT_BUDGET = 800;
 const TOOL_COMMENT_BYTES = 1000;
 const FIELD_COMMENT_BYTES = 300;
 const SENTENCE_END = /(?<=[.!?])(?<!\b(?:e\.g|i\.e)\.)\s+(?=[A-Z])/;
-/** The marks of a sentence that says what to send: values, numbers, formats and rules. */
+/** Matches sentences that say what to send: values, numbers, formats and rules. */
 const INSTRUCTS =
   /["`:\d]|\s'|\b(must|requires?|required|defaults?|format|examples?|e\.g|one of|cannot|only (if|when)|use|set|omit\w*)\b/i;
 const FILLER = new Set(
@@ -23,7 +23,7 @@ export interface Described {
   readonly isLearned: boolean;
 }
 
-/** A script's `tools`, with just these in it. */
+/** Declares the `tools` object of a script, with only the given tools. */
 export function declare(tools: ReadonlyMap<string, Described>, problems: readonly string[]): string {
   const writer = new TypeWriter();
   const added = Array.from(tools, ([name, { tool, result, isLearned }]) => {
@@ -40,7 +40,7 @@ export function declare(tools: ReadonlyMap<string, Described>, problems: readonl
   return [...problems.map(commentOf), ...object, ...writer.declarations()].join('\n');
 }
 
-/** The first sentence and any that instruct, unless the names and values beside it already say as much. */
+/** Keeps the first sentence and any instructions. It drops them if they only repeat nearby names and values. */
 function fieldComment(toolWords: readonly string[], field: JsonObject, key: string, holder: JsonObject): string {
   const { description, format } = field;
   const sentences = typeof description === 'string' ? plain(description).split(SENTENCE_END) : [];
@@ -56,7 +56,7 @@ function fieldComment(toolWords: readonly string[], field: JsonObject, key: stri
     .join('; ');
 }
 
-/** Of its required fields, which descriptions tend to repeat, as in "owner of the repo". */
+/** The words in the required fields' names. Descriptions tend to repeat them, as in "owner of the repo". */
 function namesIn({ required }: JsonObject): string[] {
   return Array.isArray(required) ? wordsOf(stringifyJson(required.slice(0, 50))) : [];
 }

@@ -9,7 +9,7 @@ import { widen } from './shape.js';
 
 const RESULTS_TO_LEARN_FROM = 5;
 const MAX_RESULT_BYTES = 768 * 1024;
-/** Of all callers' shapes, as JSON. */
+/** The total size of all callers' shapes, as JSON. */
 const CAPACITY = 8 * 1024 * 1024;
 const ENTRY_OVERHEAD = 400;
 
@@ -32,7 +32,7 @@ export class SeenResults {
     return shape && JSON.parse(shape);
   }
 
-  /** Once it has seen enough, a call costs at most one look-up, and its result is not touched. */
+  /** Learns from a tool's results. After enough results, a call costs at most one lookup and its result is not read. */
   watch(tool: Tool, run: Run): Run {
     const prefix = this.#prefixOf(tool);
     let complete = { owner: '', evictions: 0 };
@@ -70,7 +70,7 @@ function isComplete(seen: Seen | undefined): boolean {
   return seen !== undefined && seen.count >= RESULTS_TO_LEARN_FROM;
 }
 
-/** What a script gets, as plain JSON. Images and files have no shape to learn. */
+/** Returns the data as a script would receive it. Results with images or files have no shape to learn. */
 function dataOf(outcome: Outcome): unknown {
   if (isMoreThanText(outcome)) return undefined;
   const { text, isJson } = dataTextOf(outcome);

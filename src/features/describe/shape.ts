@@ -4,7 +4,7 @@ import { isObject, type JsonObject } from '../../core/json.js';
 const MAX_DEPTH = 8;
 const MAX_SHAPE_LENGTH = 16 * 1024;
 const SAMPLED_VALUES = 50;
-/** An object with more keys is taken for a map. */
+/** An object with more keys than this is treated as a map. */
 const MAX_FIELDS = 150;
 /** Words in lower, snake, kebab or camel case. It leaves out ids, addresses, dates, paths and proper names. */
 const FIELD_NAME = /^[@$_]{0,2}([a-z]+|([A-Z][a-z]+){2,})([_-][a-z]+|[A-Z]{1,4}[a-z]*){0,6}(64|256)?$/;
@@ -23,7 +23,9 @@ interface Shape {
   additionalProperties?: Shape;
 }
 
-/** The schema, as JSON, that `data` fits as well as all that fitted `known`. It is as deep as there is room for. */
+/**
+ * Widens the JSON Schema `known` so that it also accepts `data`. The depth is reduced until the text fits the limit.
+ */
 export function widen(known: string | undefined, data: unknown): string {
   const before: Shape | undefined = known && JSON.parse(known);
   for (let depth = MAX_DEPTH; ; depth >>= 1) {
@@ -32,7 +34,7 @@ export function widen(known: string | undefined, data: unknown): string {
   }
 }
 
-/** One shape for all the values found at one place. `areRows` says that they lie in a list or a map. */
+/** Returns one shape for all the values at one path. `areRows` is true if they are items of a list or a map. */
 function shapeOf(all: readonly unknown[], before: Shape | undefined, depth: number, areRows: boolean): Shape {
   if (depth === 0 || (before && !before.type)) return {};
   const types = new Set([...(before?.type ?? []), ...all.map(typeOf)]);
@@ -64,12 +66,14 @@ function fieldsOf(objects: readonly JsonObject[], before: Shape | undefined, dep
   };
 }
 
-/** Spelling can't tell `alice` from `colour`, so a key of unusual words needs a sign that its object is a record. */
+/**
+ * `alice` (data) and `colour` (a field) look alike, so unusual keys are kept only if the object looks like a record.
+ */
 function fieldNames(byKey: ReadonlyMap<string, unknown[]>, rows: number): string[] {
   if (byKey.size > MAX_FIELDS) return [];
   const spelled = [...byKey.keys()].filter((key) => key.length <= 40 && FIELD_NAME.test(key));
   const usual = spelled.filter(isUsual);
-  // Where most keys are plainly data, the rest are too.
+  // If most keys are clearly data, assume that the unusual keys are data too.
   if (spelled.length * 2 <= byKey.size) return usual;
   const unusual = spelled.filter((key) => !isUsual(key));
   const types = new Set(unusual.flatMap((key) => byKey.get(key)?.map(typeOf)).filter((type) => type !== 'null'));

@@ -5,7 +5,9 @@ import { family, histogram } from './exposition.js';
 const BUCKETS_MS = [1, 5, 25, 100, 250, 1000, 2500, 10_000, 60_000, Infinity];
 const MAX_TOOLS = 5000;
 
-/** Only a known tool has a `tool`. The rest are counted by source, and unknown names together. */
+/**
+ * `tool` is set only for known tools. Resources and prompts are counted by source, and unknown names share a series.
+ */
 export type CallLabels = { readonly kind: string; readonly source: string; readonly tool: string };
 
 interface Series {
@@ -15,9 +17,9 @@ interface Series {
   totalMs: number;
 }
 
-/** Counts calls in plain numbers. All text is made at the scrape. */
+/** Recording a call only updates numbers. The text format is built at scrape time. */
 export class CallMetrics {
-  /** By source, then by tool or kind: joining the two into one key would cost more than the counting. */
+  /** Keyed by source, then by tool or kind. Building a combined key would cost more than the counting itself. */
   readonly #series = new Map<string, Map<string, Series>>();
   #size = 0;
 
@@ -25,7 +27,7 @@ export class CallMetrics {
     const { kind, name, source = '', call } = record;
     const series = this.#seriesOf(kind, source, kind === 'tool' && source ? name : '');
     const code = outcomeCode(record);
-    // A tool can make up any code.
+    // A tool can invent any error code, which would create unlimited label values.
     const outcome = !record.error || record.forbidden || Object.hasOwn(ERROR_STATUS, code) ? code : 'OTHER';
     const { duration } = call.report;
     const bucket = BUCKETS_MS.findIndex((bound) => duration <= bound);

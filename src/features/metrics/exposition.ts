@@ -3,7 +3,7 @@ type Labels = Readonly<Record<string, string>>;
 
 interface Distribution {
   readonly labels: Labels;
-  /** How many fell in each bucket, and not in one before it. */
+  /** The count for each bucket alone, not cumulative. */
   readonly buckets: readonly number[];
   readonly totalMs: number;
 }

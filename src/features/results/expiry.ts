@@ -1,4 +1,4 @@
-// Each function does a little and says whether that was all, so that no call waits long behind a transaction.
+// Each function does a small amount of work and returns whether it is finished. This keeps transactions short.
 import type { Database } from '../../platform/store/store.js';
 
 const AT_ONCE = 16;
@@ -21,7 +21,7 @@ export async function expireDue(database: Database): Promise<boolean> {
   return due.length < AT_ONCE;
 }
 
-/** The caller who holds most gives up their oldest, so that one caller can't push out the results of all. */
+/** Expires the oldest results of the caller who uses the most space, so one caller cannot evict everyone else's. */
 export async function makeRoom(database: Database, allowedBytes: number): Promise<boolean> {
   const ready = database.selectFrom('results').where('state', '=', 'ready');
   const holders = await ready

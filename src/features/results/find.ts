@@ -4,7 +4,7 @@ import type { Query } from './search.js';
 /** JSON is often one line of megabytes, so a long line is shown only around its match. */
 const CONTEXT_LENGTH = 200;
 
-/** Each match as `line:byte: text`, from `offset` on, for as many as fit. */
+/** Formats as many matches as fit as `line:byte: text`, starting at `offset`. */
 export function findLines(text: string, { find = '', offset, maxBytes }: Query): string[] {
   const pattern = new RegExp(escapeRegExp(find), 'giu');
   const shown: string[] = [];
@@ -23,12 +23,12 @@ export function findLines(text: string, { find = '', offset, maxBytes }: Query):
         .at(-1) ?? '';
     const after = text.slice(pattern.lastIndex, pattern.lastIndex + CONTEXT_LENGTH).split('\n')[0] ?? '';
     const [lead, trail] = [before, after].map(({ length }) => (length === CONTEXT_LENGTH ? '…' : ''));
-    // The context may end inside a character, and some models' APIs refuse half of one.
+    // The slice may split a surrogate pair, and some model APIs reject a lone surrogate.
     const entry = `${line}:${byte}: ${lead}${before}${match[0]}${after}${trail}`.toWellFormed();
     room -= Buffer.byteLength(entry) + 1;
     if (room < 0 && shown.length > 0) return [shown.join('\n'), `There are more. Find again with offset ${byte}.`];
     shown.push(entry);
-    // A match that this entry shows whole needs none of its own.
+    // Skip further matches that this entry already shows in full.
     pattern.lastIndex += trail ? Math.max(0, after.length - find.length) : after.length;
   }
   return shown.length > 0 ? [shown.join('\n'), 'Each is line:byte: text. There are no more.'] : ['Nothing matches.'];

@@ -6,7 +6,7 @@ const NO_OUTPUT = 'The filter gave nothing.';
 const MAX_WHOLE_MIB = 16;
 const LONG_INTEGER = /(?<![\d.])\d{16,}/g;
 
-/** The outputs from byte `offset` of the answer on, and then any notes. Only an output too large for a page is split. */
+/** Returns a page of jq's output from byte `offset`, then any notes. It splits a value only if that exceeds a page. */
 export function pageOfOutputs(jq: Jq, content: Buffer, { jq: filter = '', isJson, offset, maxBytes }: Query): string[] {
   const shown: string[] = [];
   let position = 0;
@@ -34,7 +34,10 @@ export function pageOfOutputs(jq: Jq, content: Buffer, { jq: filter = '', isJson
   return [text || NO_OUTPUT, ...(note ? [note] : []), ...roundingNotes(text, content, filter)];
 }
 
-/** Every output, and then any notes. Several outputs that would not fit become one array, which can be searched. */
+/**
+ * Returns all of jq's output, then any notes. Several values over `maxBytes` become one array, which jq can query
+ * later.
+ */
 export function allOutputs(jq: Jq, content: Buffer, { jq: filter = '', isJson, maxBytes }: Query): string[] {
   const outputs: string[] = [];
   let bytes = 0;
@@ -57,7 +60,7 @@ function textOfOutput(json: string): string {
   return json.startsWith('"') ? JSON.parse(json) : json;
 }
 
-/** jq passes a number on digit for digit, but computes in doubles. */
+/** Warns of rounding. jq copies numbers exactly, but does its arithmetic in doubles. */
 function roundingNotes(text: string, content: Buffer, filter: string): string[] {
   const large = text.match(LONG_INTEGER)?.filter((digits) => !Number.isSafeInteger(Number(digits)));
   if (!large?.length) return [];

@@ -1,4 +1,4 @@
-// jq as WebAssembly, with a file system and an environment of its own that hold nothing of ours. Only for a thread.
+// Runs jq as WebAssembly, with no access to our files or environment. It patches globals, so load it only in a worker.
 import { messageOf } from '../../core/errors.js';
 import { requirePackage } from '../../core/require-package.js';
 import { cut } from './shape.js';
@@ -14,7 +14,7 @@ type Instantiate = (
   imports: { wasi_snapshot_preview1: { fd_write: Write }; env: { emscripten_resize_heap: (bytes: number) => boolean } },
 ) => Promise<{ instance: { exports: { memory: { buffer: ArrayBuffer } } } }>;
 
-/** Takes one output as JSON, and says whether it wants more. */
+/** Receives one output as JSON. Returns false to stop jq. */
 type Take = (json: string) => boolean;
 
 const PRELUDE = 'def env: {}; {} as $ENV | ';
@@ -23,7 +23,7 @@ const NEWLINE = 0x0a;
 const MAX_OUTPUT_MIB = 64;
 const MAX_ERROR_BYTES = 1000;
 const BASE_MEMORY_BYTES = 256 * 2 ** 20;
-/** jq holds a list of tiny objects in about this many times its size as JSON. */
+/** In the worst case, a list of tiny objects, jq needs about this many bytes of memory per byte of JSON. */
 const MEMORY_FOR_A_BYTE = 64;
 const ENOUGH = Symbol('enough');
 
@@ -34,7 +34,7 @@ export class Jq {
   #maxMemoryBytes = BASE_MEMORY_BYTES;
   #onWrite: ((descriptor: number, bytes: Buffer) => void) | undefined;
 
-  /** The package gives no hold on jq's memory, or on its output as it comes, so both are taken as it loads. */
+  /** The package exposes neither jq's memory nor its streaming output, so we intercept both while it loads. */
   static async load(): Promise<Jq> {
     const jq = new Jq();
     const wasm = Reflect.get(globalThis, 'WebAssembly') as { instantiate: Instantiate };
@@ -48,19 +48,19 @@ export class Jq {
       jq.#memory = made.instance.exports.memory;
       return made;
     };
-    // jq's environment would otherwise name this file.
+    // Otherwise jq's environment would contain the path of this file.
     process.argv.splice(1);
     jq.#library = await requirePackage<Promise<JqWeb>>('jq-web');
     jq.#fresh = new Uint8Array(jq.#memory.buffer.slice(0));
     return jq;
   }
 
-  /** It never shrinks. */
+  /** WebAssembly memory never shrinks. */
   get memoryBytes(): number {
     return this.#memory.buffer.byteLength;
   }
 
-  /** Throws what jq has to say about a filter that fails. Call `reset` before the next run. */
+  /** Throws jq's error message if the filter fails. Call `reset` before the next run. */
   run(filter: string, input: Uint8Array, isJson: boolean, take: Take): void {
     const output = lineWriter(take);
     let said = '';
@@ -83,7 +83,7 @@ export class Jq {
     }
   }
 
-  /** Puts every byte of jq's memory back as it was loaded, so that no run can find anything of an earlier one. */
+  /** Restores jq's memory to its initial state, so that a run cannot see data from an earlier run. */
   reset(): void {
     new Uint8Array(this.#memory.buffer).fill(0, this.#fresh.length).set(this.#fresh);
   }
@@ -103,7 +103,7 @@ export class Jq {
   }
 }
 
-/** Compact JSON has one output on each line. Throwing stops jq where it is. */
+/** Splits jq's output into lines, one per value. Throwing from here is how we stop jq early. */
 function lineWriter(take: Take): (bytes: Buffer) => void {
   let pieces: Buffer[] = [];
   let held = 0;

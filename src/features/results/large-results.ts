@@ -20,7 +20,7 @@ const SWEEP_MS = 10 * 60_000;
 export function openLargeResults(settings: ResultSettings, { store, linkTo }: Host): Feature {
   const { inlineBytes } = settings;
   const repository = new ResultRepository(store, settings);
-  // A sweep that fails is made up for by the next one, or by the next save.
+  // A failed sweep can be ignored, because the next sweep or save does the same work.
   const sweeper = setInterval(() => store.isInUse && repository.sweep().catch(() => {}), SWEEP_MS).unref();
 
   const downloadOf = (stored: StoredResult): Download => ({

@@ -5,14 +5,14 @@ import type { Payload } from './payload.js';
 import type { StoredResult } from './repository.js';
 import { cut, shapeOf } from './shape.js';
 
-/** The one property of the structured content that stands in for a stored result. */
+/** The only property in a notice's structured content. */
 const STORED_RESULT = 'storedResult';
 
-// With the rest, and once escaped as JSON, these keep the notice under 4 KiB.
+// These limits keep the whole notice under 4 KiB, even after JSON escaping.
 const SHAPE_BYTES = 800;
 const PREVIEW_BYTES = 400;
 
-/** What the model gets in place of a stored result. Without a `reason`, it was stored for its size. */
+/** Builds the notice that replaces a stored result. `reason` says why it was stored, if the cause was not its size. */
 export function noticeOf(
   { text, data, rest }: Payload,
   { id, bytes, mediaType }: StoredResult,
@@ -43,7 +43,7 @@ export function noticeOf(
   };
 }
 
-/** Clients check a result against its listed schema, so that must admit the notice too. */
+/** Clients validate a result against the listed output schema, so that schema must also accept a notice. */
 export function admittingNotice(schema: JsonObject): JsonObject {
   const {
     required: _all,

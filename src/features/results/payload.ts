@@ -5,15 +5,15 @@ import type { ContentBlock } from '../../core/mcp-types.js';
 import type { Outcome } from '../../core/outcome.js';
 import { jsonIn } from '../../core/result-data.js';
 
-/** A result, split into what would fill a model's context and what stays with it. */
+/** A result, split into the text to store and the `rest`, such as images, which stays in the response. */
 export interface Payload {
   readonly text: string;
-  /** What `text` holds, if it is JSON. */
+  /** The parsed `text`, if it is JSON. */
   readonly data: unknown;
   readonly rest: ToolResult;
 }
 
-/** Nothing, if the result is small enough. What MCP repeats as text and as structure counts, and is kept, once. */
+/** Returns undefined for a small result. Data that MCP repeats as text and as structured content counts only once. */
 export function payloadOver(inlineBytes: number, outcome: Outcome): Payload | undefined {
   const text = storedTextOf(outcome);
   return Buffer.byteLength(text) > inlineBytes ? payloadOf(outcome, text) : undefined;
@@ -46,7 +46,7 @@ function bulkOf({ content, structuredContent }: ToolResult): string {
   return stringifyJson({ content: blocks, structuredContent });
 }
 
-/** Servers commonly give the text again, parsed, or wrapped in an object with one key. */
+/** Structured content often just repeats the text, either parsed or wrapped in an object with one key. */
 function addsNothing(structured: unknown, text: string): boolean {
   if (structured === undefined) return true;
   const values = isObject(structured) ? Object.values(structured) : [];

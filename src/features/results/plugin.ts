@@ -15,7 +15,7 @@ const limits = section({
     .int()
     .positive()
     .default(1024 ** 3)
-    .describe('How much is kept in all.'),
+    .describe('The total size of all stored results, in bytes.'),
 });
 
 export type ResultSettings = z.output<typeof limits>;

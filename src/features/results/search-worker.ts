@@ -5,7 +5,7 @@ import { Jq } from './jq.js';
 import { allOutputs, pageOfOutputs } from './jq-answers.js';
 import type { Answer, Query } from './search.js';
 
-/** A thread whose jq has grown past this is ended, since nothing else gives the memory back. */
+/** A thread whose jq memory exceeds this is terminated, because that is the only way to free WebAssembly memory. */
 const MAX_KEPT_BYTES = 64 * 2 ** 20;
 
 let jq: Jq | undefined;

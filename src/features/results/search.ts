@@ -21,7 +21,7 @@ export type Answer = ({ texts: string[] } | { mistake: string }) & { isReusable:
 
 export type Searcher = Pick<Call, 'principal' | 'signal' | 'onStop' | 'throwIfStopped'>;
 
-/** jq's own verdict on a filter. */
+/** An error that jq reported, as opposed to a timeout or a crashed thread. */
 export class FilterError extends ToolError {}
 
 /** Each search holds a whole result in memory, and jq several times that. */
@@ -30,16 +30,16 @@ const MAX_WAITING = 100;
 const BASE_SECONDS = 5;
 const BYTES_FOR_A_SECOND = 2_000_000;
 const BASE_HEAP_MIB = 512;
-/** A larger result gets a thread of its own, with a heap to match. */
+/** A result larger than this gets a new thread, with a heap sized for it. */
 const WARM_BYTES = 4 * 2 ** 20;
 const IDLE_MS = 10 * 60_000;
 
 const queue = new FairQueue(MAX_RUNNING, MAX_WAITING, 'searches');
 
-/** Threads that wait for their next search. They keep no process alive. */
+/** Idle threads, kept for reuse. They do not keep the process alive. */
 const idle = new Map<Worker, NodeJS.Timeout>();
 
-/** In a thread, so that an expression can't stall calls. One that fails to answer in time is ended. */
+/** Searches on a worker thread, so that a slow filter cannot block calls. A thread that times out is terminated. */
 export function searchInThread(
   query: Query,
   bytes: number,
@@ -81,7 +81,7 @@ function startThread(bytes: number): Worker {
     stderr: true,
     resourceLimits: { maxOldGenerationSizeMb: BASE_HEAP_MIB + Math.ceil((bytes * 4) / 2 ** 20) },
   });
-  // A search hears of its own thread's failure. An idle thread that fails is only forgotten.
+  // A running search handles its thread's error itself. This handler removes a failed thread from the idle pool.
   return worker.on('error', () => forget(worker));
 }
 

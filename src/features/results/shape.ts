@@ -22,7 +22,7 @@ export function cut(text: string, maxBytes: number): string {
   return head.length < text.length ? `${head}…` : text;
 }
 
-/** One description for all the values found at one place. */
+/** Describes all the values found at one path with a single type. */
 function describe(values: readonly unknown[], depth: number): string {
   const arrays = values.filter(Array.isArray);
   const objects = values.filter(isObject);

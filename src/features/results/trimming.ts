@@ -12,15 +12,15 @@ import { type Outcome, outcomeOf } from '../../core/outcome.js';
 import { dataTextOf } from '../../core/result-data.js';
 import { FilterError, type Searcher, searchInThread } from './search.js';
 
-/** What becomes of a result on its way to a model, once any filter has run. */
+/** How a result is sent to a model after any filter has run. */
 export interface Delivery {
   readonly inlineBytes: number;
   deliver(outcome: Outcome, call: Call, tool: Tool): Outcome | Promise<Outcome>;
-  /** Keeps the whole result within the model's reach, and says first why it is not filtered. */
+  /** Makes the unfiltered result available to the model, with the `reason` why it was not filtered. */
   keep(outcome: Outcome, call: Call, reason: string): Outcome | Promise<Outcome>;
 }
 
-/** Where results are not stored. */
+/** Used with `results: false`. */
 export const INLINE: Delivery = {
   inlineBytes: Infinity,
   deliver: (outcome) => outcome,
@@ -33,7 +33,10 @@ export const INLINE: Delivery = {
   },
 };
 
-/** Applies a call's own jq filter, or else its tool's. It runs after redaction and hooks, so it can't get round them. */
+/**
+ * Applies the call's jq filter, or else the tool's default. It runs after redaction and hooks, so it cannot bypass
+ * them.
+ */
 export function trimming({
   inlineBytes,
   deliver,
@@ -55,7 +58,7 @@ export function trimming({
     const { content: blocks = [], _meta } = outcome.native ?? {};
     const unseen = blocks.filter((block) => block.type !== 'text');
     const trimmed = outcomeOf({ content: [textBlock(answer), ...unseen], ...(_meta && { _meta }) }, call.report);
-    // The notes come last, so that they are shown even where the answer is stored.
+    // Add the notes after delivery, so that the model sees them even if the filtered result is stored.
     const delivered = await deliver(trimmed, call, tool);
     if (notes.length === 0) return delivered;
     const shown = delivered.native as ToolResult;
@@ -71,7 +74,7 @@ export function trimming({
     },
     describe(listed, tool) {
       if (!defaultFilterOf(tool)) return listed;
-      // A client would hold the filtered result to the schema of the whole one.
+      // A client would validate the filtered result against the schema of the unfiltered result.
       const { outputSchema: _whole, ...rest } = listed;
       return rest;
     },

@@ -8,7 +8,10 @@ import type { Answer } from './messages.js';
 const MARK = `${randomUUID()}:`;
 const MAY_BE_INEXACT = new RegExp('[\\d.]'.repeat(16));
 
-/** An answer as the guest takes it. `mark` is empty unless the body has marked numbers. */
+/**
+ * An answer in the form that the sandbox reads. `mark` prefixes numbers sent as strings, and is empty if there are
+ * none.
+ */
 export interface GuestAnswer {
   readonly form: Exclude<Answer['form'], 'mcp'>;
   readonly body: string;

@@ -1,4 +1,4 @@
-// Says where a script failed, in words that let a model mend it.
+// Describes where a script failed, so that a model can fix it.
 import type { Failure } from './messages.js';
 
 const SHOWN_LENGTH = 160;
@@ -15,14 +15,14 @@ export function describeFailure(failure: Failure, code: string): string {
 function placeOf({ message, line, column = 0 }: Failure, lines: readonly string[]): string | undefined {
   const text = line ? lines[line - 1] : undefined;
   if (!text?.trim()) return undefined;
-  // QuickJS notes no place for a destructuring, so it gives that of the step before.
+  // QuickJS records no position for a destructuring, so it reports the position of the previous step.
   const place = message.endsWith('Cannot convert undefined or null to object') ? 'At or just after' : 'At';
-  // It places a call at its last argument, which may be some lines below the function's name.
+  // QuickJS reports a call at its last argument, which may be several lines below the function's name.
   const opening = message.endsWith('not a function') ? openingOfCall(lines.slice(0, line).slice(-MAX_LINES_BACK)) : '';
   return `${place} line ${line}: ${opening && `${excerpt(opening, opening.length)} … `}${excerpt(text, column)}`;
 }
 
-/** The nearest earlier line that leaves a parenthesis open, unless the last line makes a call of its own. */
+/** Finds the nearest earlier line with an unclosed parenthesis. Returns '' if the last line starts a call itself. */
 function openingOfCall(lines: string[]): string {
   const opened = (text: string): number => text.split('(').length - text.split(')').length;
   const last = lines.pop() ?? '';
@@ -35,7 +35,7 @@ function openingOfCall(lines: string[]): string {
   return '';
 }
 
-/** Models often write a whole script on one line. */
+/** Shows only the part of a long line around `column`, because models often write a whole script on one line. */
 function excerpt(text: string, column: number): string {
   if (text.trim().length <= SHOWN_LENGTH) return text.trim();
   const start = Math.max(0, Math.min(column - SHOWN_LENGTH * 0.75, text.length - SHOWN_LENGTH));
@@ -43,7 +43,7 @@ function excerpt(text: string, column: number): string {
   return `${start > 0 ? '…' : ''}${text.slice(start, end).trim()}${end < text.length ? '…' : ''}`;
 }
 
-/** For a name that Node has and the sandbox lacks. */
+/** Returns a hint if the script used a global that exists in Node but not in the sandbox. */
 function hintFor(message: string): string | undefined {
   const name = /^ReferenceError: (\w+) is not defined$/.exec(message)?.[1];
   if (!name || !(name in globalThis)) return undefined;

@@ -1,5 +1,5 @@
-// This runs inside the sandbox, from its source text, so it can use nothing outside its own body.
-// A script can tamper with it, so every limit is kept outside.
+// `setUpGuest` is evaluated from its source text inside the sandbox, so it cannot refer to anything outside its body.
+// A script can tamper with this code, so all limits are enforced outside the sandbox.
 import type { Untyped } from '../../core/definitions.js';
 
 export interface GuestHost {
@@ -11,9 +11,9 @@ export interface GuestHost {
 /** The functions that the thread calls. */
 export interface Guest {
   start(script: Promise<{ value: unknown }>): void;
-  /** Numbers that a double would change come as strings that start with `mark`. */
+  /** Numbers that a double cannot hold exactly arrive as strings that start with `mark`. */
   answer(id: number, form: string, body: string, mark: string): void;
-  /** Gives the JSON of what the script returned, or nothing while it still runs. Throws what the script threw. */
+  /** Returns the script's return value as JSON, or undefined while it is running. Rethrows the script's error. */
   result(): string | undefined;
   failed(): boolean;
   describe(thrown: unknown): string;
@@ -53,7 +53,7 @@ export function setUpGuest(host: GuestHost): Guest {
   const request = (tool: string | undefined, input: unknown): Promise<unknown> =>
     new Promise((resolve, reject) => {
       const json = stringify(input) ?? '{}';
-      // Made now, while the stack still shows the script's line.
+      // Create the error now, while the stack still includes the script's line.
       const error = Object.assign(new Error(), { name: 'ToolError', tool });
       waiting.set(++lastId, { resolve, reject, error });
       host.request(lastId, tool, json);

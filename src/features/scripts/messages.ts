@@ -1,4 +1,4 @@
-// What the gateway and a sandbox's thread say to each other.
+// The messages between the gateway and a sandbox's thread.
 import type { ScriptSettings } from './plugin.js';
 
 export interface Start extends ScriptSettings {
@@ -9,7 +9,7 @@ export interface Start extends ScriptSettings {
 export interface Request {
   readonly type: 'request';
   readonly id: number;
-  /** Unset where the script asks for a stored result. The input is then that result's id. */
+  /** Undefined if the script asks for a stored result. `input` is then the result's id. */
   readonly tool: string | undefined;
   /** JSON. */
   readonly input: string;
@@ -18,7 +18,7 @@ export interface Request {
 export interface Answer {
   readonly type: 'answer';
   readonly id: number;
-  /** All but `text` are JSON: of the data, of an MCP result, or of an error. */
+  /** What `body` holds. Every form except `text` is JSON. */
   readonly form: 'data' | 'mcp' | 'error' | 'text';
   readonly body: string;
 }
@@ -26,17 +26,17 @@ export interface Answer {
 export interface Failure {
   readonly message: string;
   readonly line?: number;
-  /** Only roughly, since types are taken out of the code before it runs. */
+  /** Approximate, because types are stripped from the code before it runs. */
   readonly column?: number;
 }
 
 export interface End {
   readonly type: 'end';
-  /** The JSON of what was returned, unless there is a failure. */
+  /** The return value as JSON, unless the script failed. */
   readonly json?: string;
   readonly failure?: Failure;
   readonly logs: string[];
-  /** The thread holds much memory, or may be damaged, so it should not be used again. */
+  /** Set if the thread should not be reused, because it holds a lot of memory or may be corrupted. */
   readonly isSpent?: boolean;
 }
 

@@ -8,7 +8,7 @@ import { defineFeature } from '../../platform/plugin.js';
 const limits = section({
   timeout: timeout.prefault('60s').describe('How long a script may run.'),
   memory: z.int().min(16).max(2048).default(256).describe('The memory of one script, in MiB.'),
-  calls: z.int().positive().default(2000).describe('How many tools one script may call.'),
+  calls: z.int().positive().default(2000).describe('How many calls one script may make.'),
 });
 
 export type ScriptSettings = z.output<typeof limits>;

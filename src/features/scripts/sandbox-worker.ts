@@ -7,7 +7,7 @@ import { type Engine, Sandbox } from './sandbox.js';
 const port = parentPort as MessagePort;
 const { stopFlag, engine }: { stopFlag: Int32Array; engine: Engine } = workerData;
 
-// A busy script must leave the processor to other calls. Only Linux gives a thread a priority of its own.
+// Lower the priority so that a busy script does not slow other calls. Only Linux sets priority per thread.
 if (process.platform === 'linux') setPriority(constants.priority.PRIORITY_BELOW_NORMAL);
 
 let sandbox: Sandbox | undefined;

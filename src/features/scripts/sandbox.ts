@@ -12,7 +12,7 @@ const MAX_IN_FLIGHT = 16;
 const MAX_LOG_LENGTH = 32 * 1024;
 const MAX_FAILURE_LENGTH = 8 * 1024;
 const MAX_NAME_LENGTH = 1000;
-/** A machine's memory is freed only by a garbage collection, which an idle thread never has. */
+/** A VM's memory is freed only by garbage collection, which never runs on an idle thread. Larger threads are ended. */
 const SPENT_FROM_BYTES = 64 * 2 ** 20;
 const LINE_IN_STACK = new RegExp(`\\b${SCRIPT_NAME}:(\\d+)(?::(\\d+))?`);
 
@@ -25,22 +25,22 @@ export class Sandbox {
   #vm!: QuickJS;
   #guest: JSValueHandle | undefined;
   #urlClasses: JSValueHandle | undefined;
-  /** Their inputs stay in the machine, so that they count towards its memory. */
+  /** Requests waiting to be sent. Their inputs stay in the VM, so that they count towards its memory limit. */
   readonly #queued: { id: number; tool: string | undefined; input: JSValueHandle }[] = [];
   /** The length of each input, by its request's id. */
   readonly #inFlight = new Map<number, number>();
   #lengthInFlight = 0;
   #calls = 0;
-  /** Rejected promises that nothing has caught yet, by identity. Each is held, so that no other gets its identity. */
+  /** Unhandled rejections, by promise identity. Holding each promise stops its identity from being reused. */
   readonly #uncaught = new Map<number, [reason: JSValueHandle, promise: JSValueHandle]>();
   readonly #logs: string[] = [];
   #logLength = 0;
   #busyMs = 0;
   #busySince = 0;
-  /** Why the script must end, whatever it catches. */
-  #breach: Failure | undefined;
+  /** A fatal failure, such as an exceeded limit, that the script cannot catch. */
+  #fatal: Failure | undefined;
   #isOver = false;
-  /** Long whole numbers in the code that JavaScript rounds: as it writes them, and as the code does. */
+  /** Integer literals in the code that JavaScript rounds: a pattern for the rounded value, and the original digits. */
   readonly #rounded: [RegExp, string][];
 
   constructor(
@@ -112,20 +112,20 @@ export class Sandbox {
 
   #request(id: number, name: JSValueHandle, input: JSValueHandle): undefined {
     const { calls } = this.script;
-    if (++this.#calls > calls) this.#refuse(`The script made over the limit of ${calls} calls. Do less in one script.`);
+    if (++this.#calls > calls) this.#refuse(`The script exceeded the limit of ${calls} calls. Do less in one script.`);
     if (input.length > MAX_MESSAGE_BYTES) this.#refuse("A call's arguments are over the limit of 16 MiB.");
     const text = this.#rounded.length > 0 ? input.toString() : '';
     const digits = this.#rounded.find(([rounded]) => rounded.test(text))?.[1];
     if (digits) this.#refuse(`JavaScript rounds the number ${digits}. Write it as ${digits}n.`);
-    if (this.#breach) return;
+    if (this.#fatal) return;
     const tool = name.isUndefined ? undefined : name.toString().slice(0, MAX_NAME_LENGTH);
     this.#queued.push({ id, tool, input: input.dup() });
   }
 
   #refuse(message: string): void {
-    if (this.#breach) return;
+    if (this.#fatal) return;
     const stack = this.#vm.evalCode('new Error().stack', 'sandbox').toString();
-    this.#breach = { message, line: lineIn(stack) };
+    this.#fatal = { message, line: lineIn(stack) };
   }
 
   #log(line: JSValueHandle): undefined {
@@ -137,12 +137,12 @@ export class Sandbox {
 
   #mustEnd(): boolean {
     const { timeout } = this.script;
-    if (Atomics.load(this.stopFlag, 0) === 1) this.#breach ??= { message: 'The script was stopped.' };
-    // The call's own deadline stands still while a question is open, and computing must end even then.
+    if (Atomics.load(this.stopFlag, 0) === 1) this.#fatal ??= { message: 'The script was stopped.' };
+    // The call's deadline pauses while a question is open, so CPU time needs a separate limit.
     else if (this.#busyMs + performance.now() - this.#busySince > timeout + 1000) {
-      this.#breach ??= { message: `The script computed for over the limit of ${timeout / 1000} s.` };
+      this.#fatal ??= { message: `The script exceeded the limit of ${timeout / 1000} s of computing time.` };
     }
-    return this.#breach !== undefined;
+    return this.#fatal !== undefined;
   }
 
   #ask(name: keyof Guest, ...values: JSValueHandle[]): JSValueHandle {
@@ -150,14 +150,14 @@ export class Sandbox {
     return (this.#guest as JSValueHandle).getProp(name).consume((run) => vm.callFunction(run, vm.undefined, ...values));
   }
 
-  /** Does `work`, runs the script as far as it can go, and then sends its requests or ends it. */
+  /** Runs `work` and all pending jobs. It then sends the script's requests, or ends the script. */
   #step(work: () => void): void {
     if (this.#isOver) return;
     this.#busySince = performance.now();
     try {
       work();
-      while (!this.#breach && this.#vm.executePendingJobs(1000) > 0) this.#mustEnd();
-      if (this.#mustEnd()) return this.#end({ failure: this.#breach });
+      while (!this.#fatal && this.#vm.executePendingJobs(1000) > 0) this.#mustEnd();
+      if (this.#mustEnd()) return this.#end({ failure: this.#fatal });
       // Calls that were not awaited still finish, unless the script has failed.
       const isWaiting = this.#queued.length + this.#inFlight.size > 0;
       if (!isWaiting || this.#ask('failed').consume((failed) => failed.toBoolean())) return this.#end(this.#result());
@@ -190,12 +190,12 @@ export class Sandbox {
 
   #failureOf(thrown: unknown): Failure {
     if (hasPlace(thrown)) return { message: `SyntaxError: ${thrown.message}`, line: thrown.loc.line };
-    if (!(thrown instanceof JSException)) return this.#breach ?? this.#readable(messageOf(thrown));
-    if (this.#breach) return { ...this.#breach, line: this.#breach.line ?? lineIn(thrown.stack) };
+    if (!(thrown instanceof JSException)) return this.#fatal ?? this.#readable(messageOf(thrown));
+    if (this.#fatal) return { ...this.#fatal, line: this.#fatal.line ?? lineIn(thrown.stack) };
     try {
       if (thrown.name !== 'InternalError') return this.#describe(thrown.handle);
     } catch {
-      // The machine has no memory left to describe it.
+      // The VM has no memory left to describe the error.
     }
     return this.#readable(`${thrown.name}: ${thrown.message}`, thrown.stack);
   }
@@ -208,7 +208,7 @@ export class Sandbox {
   #readable(message: string, stack?: string): Failure {
     const line = lineIn(stack);
     if (/^InternalError: out of memory|malloc failed/.test(message)) {
-      return { message: `The script used over the limit of ${this.script.memory} MiB of memory.`, line };
+      return { message: `The script exceeded the limit of ${this.script.memory} MiB of memory.`, line };
     }
     const column = Number(LINE_IN_STACK.exec(String(stack))?.[2]) || undefined;
     return { message: message.slice(0, MAX_FAILURE_LENGTH), line, column };

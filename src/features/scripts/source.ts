@@ -1,4 +1,4 @@
-// Takes code in the forms that models write. Every step keeps each line where it was.
+// Accepts code in the various forms that models write. Every step preserves line numbers.
 import { EvalFlags, type QuickJS } from 'quickjs-wasi';
 import { transform } from 'sucrase';
 
@@ -6,11 +6,11 @@ import { transform } from 'sucrase';
 export const SCRIPT_NAME = 'script';
 
 const MODULE_SYNTAX = /(^|[;}])[ \t]*(export|import)\b/m;
-/** As statements these would be a block, and a function that is never called. */
+/** Parsed as statements, these would be a block or a function that is never called. */
 const MAY_BE_EXPRESSION = /^\s*(\{|(async\s+)?function\b)/;
 const DECLARES_MAIN = /^(export )?((async )?function|const) main\b/m;
 
-/** Gives bytecode whose value is a promise of `{ value }`. */
+/** Returns bytecode that evaluates to a promise of `{ value }`. */
 export function compileScript(vm: QuickJS, given: string): Uint8Array {
   const code = withoutFence(given);
   const compile = (script: string): Uint8Array => vm.compile(script, SCRIPT_NAME, EvalFlags.ASYNC);
@@ -18,7 +18,7 @@ export function compileScript(vm: QuickJS, given: string): Uint8Array {
     try {
       return compile(toJavaScript(`(${code.trimEnd().replace(/;$/, '')}\n)`));
     } catch {
-      // It is statements after all.
+      // The code is not an expression, so compile it as statements.
     }
   }
   const isMainUncalled = DECLARES_MAIN.test(code) && code.match(/(?<![\w$.'"/-])main\b/g)?.length === 1;
@@ -26,7 +26,7 @@ export function compileScript(vm: QuickJS, given: string): Uint8Array {
   try {
     return compile(script);
   } catch {
-    // Only a function may hold a `return`. Any other mistake is found again by `evalCode`, whose error has its line.
+    // A top-level `return` needs a wrapping function. `evalCode` reports any other syntax error, with its line.
     const body = `(async () => {${script}\n})()`;
     vm.evalCode(body, SCRIPT_NAME, EvalFlags.COMPILE_ONLY).dispose();
     return compile(body);

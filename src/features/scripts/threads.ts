@@ -12,7 +12,7 @@ import type { Engine } from './sandbox.js';
 const MAX_THREADS = 8;
 const MAX_WAITING = 200;
 const IDLE_MS = 300_000;
-/** How long a script has to stop and say where it was, before its thread is ended. */
+/** How long a script gets to stop and report its position before its thread is terminated. */
 const STOP_MS = 250;
 
 type Serve = (request: Request) => Promise<Answer>;
@@ -33,7 +33,7 @@ const engine: Engine = {
   extensions: ['encoding', 'structured-clone'].map((name) => ({ name, wasm: compile(`${name}.so`) })),
 };
 
-/** A script has a thread to itself, so that ending one harms no other. */
+/** Each script gets its own thread, so that terminating the thread affects no other script. */
 export function runInThread(start: Start, call: Call, serve: Serve): Promise<End> {
   return queue.run(ownerOf(call.principal), call, () => {
     call.throwIfStopped();
@@ -42,7 +42,7 @@ export function runInThread(start: Start, call: Call, serve: Serve): Promise<End
 }
 
 class Thread {
-  /** Shared memory, since a busy thread reads no messages. */
+  /** This flag is in shared memory, because a busy thread cannot receive messages. */
   readonly #stopFlag = new Int32Array(new SharedArrayBuffer(4));
   readonly #worker: Worker;
   #script: { serve: Serve; end: (end: End) => void } | undefined;

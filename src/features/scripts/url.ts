@@ -5,7 +5,7 @@ const URL_PARTS = 'href origin protocol username password host hostname port pat
 const QUERY_METHODS = 'append delete get getAll has set sort toString'.split(' ');
 const MAX_LENGTH = 1024 * 1024;
 
-/** Does one step on a URL or a query that is given as text. Takes and gives JSON. */
+/** Performs one operation on a serialized URL or query string. The request and the response are JSON. */
 export function urlStep(json: string): string {
   if (json.length > MAX_LENGTH) return JSON.stringify({ error: 'A URL is over the limit of 1 MiB.' });
   try {
@@ -23,10 +23,10 @@ export function urlStep(json: string): string {
   }
 }
 
-/** Source text of a function that takes `urlStep`, and gives the classes. */
+/** The source text of a function that takes `urlStep` and returns the classes. */
 export const URL_CLASSES = `(step) => (${urlClasses})(step, ${JSON.stringify([URL_PARTS, QUERY_METHODS])})`;
 
-/** Runs inside the sandbox, so it can use nothing outside its own body. */
+/** Runs inside the sandbox, so it cannot refer to anything outside its body. */
 function urlClasses(hostStep: typeof urlStep, [parts, methods]: [string[], string[]]): object {
   const step = (...request: unknown[]): Untyped => {
     const answer = JSON.parse(hostStep(JSON.stringify(request)));

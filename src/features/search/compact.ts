@@ -11,18 +11,18 @@ interface Budgets {
   readonly result?: number;
 }
 
-/** In characters, for each of the first hits. The likelier a hit is to be called, the more it gets. */
+/** Signature lengths in characters for the top hits. Higher hits get more, as they are more likely to be called. */
 const BUDGETS: readonly Budgets[] = [{ input: 360, result: 150 }, { input: 220, result: 70 }, { input: 220 }];
-/** The next few show their arguments where that is short, since it saves a call to `tools.describe`. */
+/** The next few hits include their signature if it is short, because that can save a call to `tools.describe`. */
 const SHORT_SIGNATURE = { hits: 6, length: 80, budgets: { input: 220 } };
-/** In bytes, for the first hits and for the rest. */
+/** Description lengths in bytes, for the top hits and for the rest. */
 const SUMMARY_LENGTH = 100;
 const LABEL_LENGTH = 40;
-/** Required arguments come first, and each adds this to the budget, so that they aren't cut. */
+/** Each required argument adds this much to the budget, so that required arguments are not truncated. */
 const REQUIRED_BUDGET = 16;
 const MAX_INPUT_BUDGET = 1000;
 
-/** The first few hits have enough to call them, and the rest enough to choose among them. */
+/** The top hits get enough detail to call the tool. The rest get only enough to choose between them. */
 export function compactTool(tool: Tool, name: string, rank: number): JsonObject {
   const { definition } = tool;
   const budgets = BUDGETS[rank];
@@ -48,7 +48,7 @@ function signatureOf(tool: Tool, budgets: Budgets): string {
   const schema = budget > 0 ? resultSchemaOf(tool) : undefined;
   const result = schema && writer.add(schema, { budget });
   const line = [`(${input()})${result ? `=>${result()}` : ''}`, ...writer.declarations()].join(';');
-  // The answer is JSON, where each double quote would cost a backslash too.
+  // Prefer single quotes, because the response is JSON and each double quote would need a backslash.
   return line.replace(/"(?:[^"\\]|\\.)*"/g, (text) => (/['\\]/.test(text) ? text : `'${text.slice(1, -1)}'`));
 }
 

@@ -15,8 +15,8 @@ const searchSettings = section({
   embeddings: z
     .union([z.literal('local'), endpoint], { error: 'Must be `local`, or { baseUrl, apiKey, model }.' })
     .optional()
-    .describe('Adds meaning to the search for tools. Left out, words alone rank them.'),
-  learn: z.boolean().optional().describe('Whether a tool gains the words of searches that led to it. On by default.'),
+    .describe('Turns on semantic search. By default, tools are ranked by keywords only.'),
+  learn: z.boolean().optional().describe('Whether ranking learns from the calls that follow searches. On by default.'),
 });
 
 export type SearchSettings = z.output<typeof searchSettings>;
@@ -41,7 +41,7 @@ function openSearch(settings: SearchSettings | undefined, host: Host): Feature {
   return {
     entries: searchTools(inventory),
     async search(catalogue, ...query) {
-      // A command searches once, and would rather wait for the vectors than answer by words alone.
+      // A command searches only once, so it waits for the embeddings instead of falling back to keywords.
       if (!isServing) await searcher.prepare(catalogue);
       return searcher.search(catalogue, ...query);
     },

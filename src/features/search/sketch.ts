@@ -4,10 +4,10 @@ import { isVisibleTo } from '../../core/catalogue/hints.js';
 import type { Tool } from '../../core/catalogue/tool.js';
 import { spaced } from './ranking/terms.js';
 
-/** About 550 tokens, which every conversation pays. */
+/** About 550 tokens. Every conversation includes this text. */
 const SKETCH_LENGTH = 1600;
 const MOST_WORDS = 12;
-/** Every catalogue is full of these, so they tell a model nothing. */
+/** These words appear in every catalogue, so they tell a model nothing. */
 const PLAIN_WORDS = /^(?:get|set|list|create|update|delete|add|remove|the|for|and|from|all|tool|mcp|api)$/;
 
 /** A line for each source: its name, its number of tools, and as many of their commonest words as fit. */

@@ -27,7 +27,7 @@ const callInput = z.strictObject({
   arguments: z.looseObject({}).optional(),
   jq: jqFilter.optional().describe('A jq filter, to get only part of the result.'),
 });
-/** The named tool judges its own arguments. Some models send `null` or an empty text for a key that they don't use. */
+/** The named tool validates `arguments` itself. Some models send `null` or '' for a key that they don't use. */
 const envelope = callInput.extend({ arguments: z.unknown().optional(), jq: jqFilter.or(z.literal('')).nullish() });
 
 export function searchTools(inventory: Inventory): Entry[] {
@@ -57,7 +57,7 @@ export function searchTools(inventory: Inventory): Entry[] {
     },
   });
 
-  /** A call that is in order never reaches its handler: the pipeline runs the named tool in its place. */
+  /** For a valid call, the pipeline runs the named tool instead. The handler only explains why a call is invalid. */
   const runner = (name: string, description: string, readOnlyHint: boolean): Entry => ({
     ...IN_SEARCH_MODE,
     redirect(given, find) {
@@ -93,7 +93,7 @@ function onlyReads(tool: Tool | undefined): boolean {
   return tool !== undefined && isReadOnly(tool.definition);
 }
 
-/** Models often send an object with no listed properties as JSON text. Anything else is left for validation to name. */
+/** Models often send a free-form object as a JSON string. Anything unparsable is left for validation to report. */
 function argumentsOf(given: unknown): unknown {
   try {
     return typeof given === 'string' ? parseJson(given) : (given ?? {});

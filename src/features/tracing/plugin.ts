@@ -8,12 +8,15 @@ import { VERSION } from '../../platform/version.js';
 
 type Api = typeof import('@opentelemetry/api');
 
-/** Where every copy of the API looks for the SDK. Looking first spares a gateway without one from loading it. */
+/**
+ * The global where an OpenTelemetry SDK registers itself. Checking it first avoids loading the API when there is no
+ * SDK.
+ */
 const REGISTRATION = Symbol.for('opentelemetry.js.api.1');
 const globals = globalThis as { [REGISTRATION]?: { trace?: unknown } };
 const METHODS = { tool: 'tools/call', resource: 'resources/read', prompt: 'prompts/get' } as const;
 
-/** One span for each call. What a tool does runs inside it. */
+/** Creates a span for each call, and runs the tool in that span's context. */
 export const tracing = defineFeature({ key: 'tracing', open: openTracing });
 
 function openTracing(): Feature {
@@ -53,7 +56,7 @@ function startSpan(
   api: Api,
   { kind, name, source, call }: Pick<CallRecord, 'kind' | 'name' | 'source' | 'call'>,
 ): Span {
-  // Addresses and unknown names are the caller's own text, and would make span names without end.
+  // Resource URIs and unknown names come from the caller, and would create an unlimited number of span names.
   const isNamed = source !== undefined && kind !== 'resource';
   const attributes = {
     'mcp.method.name': METHODS[kind],
@@ -71,7 +74,7 @@ function startSpan(
     );
 }
 
-/** An active span of the caller's trace, such as the HTTP instrumentation's, is a nearer parent than the caller's. */
+/** If a span of the same trace is already active, such as the HTTP instrumentation's, it is the closer parent. */
 function parentOf({ context, trace, createTraceState }: Api, call: Call): Context {
   const active = context.active();
   if (!call.trace) return active;

@@ -7,7 +7,7 @@ import { type ReferenceScope, resolveReferences, type SecretReference, withoutSe
 type Issue = z.core.$ZodIssue;
 type PlacedSecret = SecretReference & { readonly at: KeyPath; readonly value: string };
 
-/** Each pass can uncover values that an earlier mistake hid, such as the items of a list. */
+/** Fixing one value can reveal more values to fix, such as the items of a list, so checking takes several passes. */
 const MAX_PASSES = 4;
 
 const IN_PLAIN_WORDS: Record<string, string> = {
@@ -18,11 +18,11 @@ const IN_PLAIN_WORDS: Record<string, string> = {
 
 export interface CheckOptions
   extends Pick<ReferenceScope, 'dependsOn' | 'files' | 'readSecret' | 'redactor' | 'allowsCaller'> {
-  /** The entry to go on without, if this problem need not stop the rest. */
+  /** Returns the entry to drop so that loading can continue, or undefined if the problem is fatal. */
   leaveOut?(problem: Problem): KeyPath | undefined;
 }
 
-/** The checked settings, or a `ConfigError` with the line and key of every mistake. */
+/** Returns the validated settings, or throws a `ConfigError` with the line and key of every mistake. */
 export async function checkConfig<Schema extends z.ZodType>(
   document: ConfigDocument,
   schema: Schema,
@@ -64,7 +64,7 @@ export async function checkConfig<Schema extends z.ZodType>(
   }
 }
 
-/** Where a bad value came from Vault, names the secret and never shows it. */
+/** If an invalid value came from Vault, the message names the secret and hides its value. */
 function blame(secrets: readonly PlacedSecret[], problem: Problem): Problem {
   const message = withoutSecrets(
     problem.message,
@@ -81,7 +81,7 @@ function namelessKeys(value: unknown, path: KeyPath): Problem[] {
   );
 }
 
-/** Where a key takes several forms, reports on the form that the writer was using. */
+/** For a union, reports the issues of the branch that the user most likely meant. */
 function closestBranch(issue: Issue): Issue[] {
   if (issue.code !== 'invalid_union') return [issue];
   const [branch] = issue.errors.filter((issues) => !issues.some(isOtherForm)).sort((a, b) => a.length - b.length);

@@ -22,17 +22,17 @@ export interface Problem {
   readonly path: KeyPath;
   readonly message: string;
   readonly line?: number;
-  /** The fault is in what Vault holds, not in the document. */
+  /** The problem is in a Vault secret, not in the document. */
   readonly isInSecret?: boolean;
-  /** A reference gave no value. */
+  /** A reference could not be resolved. */
   readonly isUnresolved?: boolean;
 }
 
 /** Settings as they were written, before any check. */
 export interface ConfigDocument extends Tree {
-  /** How messages name it. */
+  /** The document's name in error messages. */
   readonly name: string;
-  /** What its paths are relative to. */
+  /** The directory that the document's paths are relative to. */
   readonly directory: string;
 }
 
@@ -63,7 +63,7 @@ export async function readText(file: string): Promise<string> {
     if (cause.code === 'ENOENT') throw new Error(`There is no file at ${resolve(file)}.`);
     throw cause.code === 'EISDIR' ? new Error(`${resolve(file)} is a folder. Name a file.`) : cause;
   });
-  // UTF-16 with no byte-order mark passes for UTF-8, but for its zeros.
+  // UTF-16 without a byte-order mark can be valid UTF-8, but its zero bytes give it away.
   if (!isUtf8(bytes) || bytes.includes(0)) {
     throw new Error(`${file} is not UTF-8 text. Save it as UTF-8; in PowerShell, with \`Out-File -Encoding utf8\`.`);
   }
@@ -80,7 +80,7 @@ export async function readConfigDocument(file: string): Promise<ConfigDocument> 
 }
 
 async function parseFile(file: string): Promise<Parsed> {
-  // The YAML parser takes no lone CR for a line end, so a first comment would swallow the file.
+  // The YAML parser does not treat a lone CR as a line break, so a leading comment would swallow the whole file.
   const text = (await readText(file)).replace(/\r\n?/g, '\n');
   const parse = PARSERS[extname(file).toLowerCase()] ?? parseYaml;
   const parsed = await parse(text);
@@ -88,7 +88,7 @@ async function parseFile(file: string): Promise<Parsed> {
   return parsed;
 }
 
-/** So does a YAML anchor that is used inside itself. */
+/** This also catches the cycle made by a YAML anchor that is used inside itself. */
 function nestsTooDeep(value: unknown, depth: number): boolean {
   if (typeof value !== 'object' || value === null) return false;
   return depth > MAX_NESTING || Object.values(value).some((child) => nestsTooDeep(child, depth + 1));

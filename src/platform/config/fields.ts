@@ -7,9 +7,9 @@ import { CompiledSchema, type Schema } from '../../core/schema/schema.js';
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 const DURATION = /^(\d+(?:\.\d+)?) ?(ms|s|m|h|d)$/;
 const DURATION_HINT = 'Write a duration with its unit, such as 500ms, 15s or 5m.';
-/** Node's timers hold no more. */
+/** The longest delay that Node's timers support. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
-/** With one of these, a JSON Schema may take keys beside its `properties`. */
+/** With any of these keywords, a JSON Schema may accept keys that are not in its `properties`. */
 const MORE_KEYS = [
   'patternProperties',
   'unevaluatedProperties',
@@ -22,7 +22,7 @@ const MORE_KEYS = [
 ];
 const strictCopies = new WeakMap<z.ZodType, z.ZodType>();
 
-/** Milliseconds. A bare number is refused: it could mean seconds as well. */
+/** Parses to milliseconds. A number without a unit is rejected, because it could also mean seconds. */
 export const duration = z
   .string()
   .regex(DURATION, DURATION_HINT)
@@ -35,21 +35,23 @@ export const timeout = duration.refine((ms) => ms > 0 && ms <= LONGEST_TIMER_MS,
 
 export const httpUrl = z.url({ protocol: /^https?$/, error: 'Must be a URL that starts with http:// or https://.' });
 
-/** An empty list could mean all or nothing, and is what is left when its last item is removed. */
+/**
+ * An empty list is rejected because it could mean everything or nothing. It often results from deleting the last item.
+ */
 export const includeList = z
   .array(z.string().min(1))
   .min(1, 'This list is empty. Remove the key to serve everything, or write `exclude: ["*"]` to serve nothing.');
 
-/** A group of keys. */
+/** An object that rejects unknown keys and suggests the nearest known key. */
 export function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
   return z.strictObject(shape, { error: unknownKeysIn(shape) });
 }
 
-/** A plug-in's schema of any kind, as one that names each unknown key. Zod would otherwise drop a misspelt one. */
+/** Converts a plug-in's schema to a Zod schema that reports unknown keys. Zod would otherwise drop a misspelt key. */
 export function strictSchema(schema: Schema): z.ZodType {
   if (schema instanceof z.ZodType) return refusingUnknownKeys(schema);
   const compiled = new CompiledSchema(schema, 'input');
-  // Zod 3 describes an object that drops unknown keys as one that takes them.
+  // Zod 3 emits `additionalProperties: true` for an object that strips unknown keys.
   const withoutOthers = (key: string, value: unknown): unknown =>
     key === 'additionalProperties' && value === true ? false : value;
   const json = '_def' in schema ? JSON.parse(JSON.stringify(compiled.json, withoutOthers)) : compiled.json;
@@ -68,7 +70,9 @@ export function strictSchema(schema: Schema): z.ZodType {
   });
 }
 
-/** Only a JSON Schema's keys and types, in Zod, whose issues lead to the nearest name and turn "8080" into 8080. */
+/**
+ * Converts only a JSON Schema's keys and types to Zod. Zod's issues drive key suggestions and turn "8080" into 8080.
+ */
 function outlineOf(json: unknown): z.ZodType {
   if (!isObject(json)) return z.unknown();
   const { type, properties, additionalProperties: others } = json;
@@ -91,7 +95,7 @@ function refusingUnknownKeys(schema: z.ZodType): z.ZodType {
     const inner: z.ZodType | z.ZodType[] | undefined = Reflect.get(schema.def, name);
     if (inner) def[name] = Array.isArray(inner) ? inner.map(refusingUnknownKeys) : refusingUnknownKeys(inner);
   }
-  // One with its own message, as a `section` has, is left alone.
+  // An object that already has its own error message, such as a `section`, is left unchanged.
   if (schema instanceof z.ZodObject && !(schema.def.catchall && schema.def.error)) {
     const shape = {};
     // These are getters, since a schema may contain itself.
@@ -107,7 +111,7 @@ function refusingUnknownKeys(schema: z.ZodType): z.ZodType {
   return copy;
 }
 
-/** The message has one line for each. */
+/** The message has one line for each unknown key. */
 function unknownKeysIn(shape: z.ZodRawShape): z.core.$ZodErrorMap {
   const known = Object.keys(shape);
   const describe = (key: string): string =>

@@ -40,7 +40,7 @@ function build(text: string, node: Node, read: ReadScalar): unknown {
   return node.type === 'object' ? Object.fromEntries(children as [string, unknown][]) : children;
 }
 
-/** JSON lets the last of two equal keys win, which would drop the first one's rules in silence. */
+/** Finds a duplicate key. JSON would keep only the last value, and silently drop the rules in the first. */
 function repeatedKey(text: string, node: Node, path: KeyPath): Problem | undefined {
   const seen = new Set<PropertyKey>();
   for (const [index, child] of (node.children ?? []).entries()) {

@@ -3,12 +3,12 @@ import { type KeyPath, valueAt } from './document.js';
 
 type Issue = z.core.$ZodIssue;
 
-/** A comma that is not one of a pattern's, as in `*.{js,ts}`. */
+/** Matches a comma outside the braces of a glob such as `*.{js,ts}`. */
 const SEVERAL_VALUES = /^[^{]*,|\}[^{}]*,/;
 
 /**
- * Mends a value whose type is an accident of how it was written: `port: ${PORT}` is text,
- * `key: 1.10` is a number, one path is not a list, and a key with nothing after it is null. Says whether it did.
+ * Converts a value that has the wrong type only because of how it was written: `port: ${PORT}` is a string,
+ * `key: 1.10` is a number, a single path is not a list, and an empty key is null. Returns whether it changed anything.
  */
 export function mend(settings: unknown, issue: Issue, asTyped: unknown): boolean {
   const { path } = issue;
@@ -42,7 +42,7 @@ function convert(value: unknown, type: string | undefined, asTyped: unknown, pat
   const text = typeof value === 'string' ? value.trim() : '';
   if (type === 'number') return /^-?\d+(\.\d+)?$/.test(text) ? Number(text) : undefined;
   if (type === 'boolean') return booleanIn(text);
-  // `deny: a, b` as one name would deny neither.
+  // Do not wrap `deny: a, b` as the single name "a, b", which would deny neither.
   return type === 'array' && text && !SEVERAL_VALUES.test(text) ? [value] : undefined;
 }
 

@@ -5,10 +5,10 @@ import type { SecretReference } from './references.js';
 export const CALLER_ID = `\${caller.id}`;
 export const CALLER_TOKEN = `\${caller.token}`;
 
-/** Nothing that a variable, a file or a secret holds can pass for a placeholder. */
+/** Random, so that the value of a variable, file or secret cannot be mistaken for a placeholder. */
 const MARK = randomUUID().replaceAll('-', '');
 const PLACEHOLDER = new RegExp(`${MARK}<([\\w-]*)>`, 'g');
-/** For the token that a caller has pasted. No secret's placeholder is this short. */
+/** The placeholder for a caller's pasted token. It cannot collide with a secret's placeholder, which is longer. */
 export const TOKEN_PLACEHOLDER = `${MARK}<token>`;
 
 /** The settings that may have placeholders. */
@@ -19,12 +19,12 @@ export interface Fillable {
   readonly oauth?: { readonly perCaller?: boolean };
 }
 
-/** For a secret of the caller's; with none, for the caller's id. */
+/** Returns the placeholder for a caller's secret, or for the caller's id if no secret is given. */
 export function placeholderFor(secret?: SecretReference): string {
   return `${MARK}<${secret ? Buffer.from(JSON.stringify(secret)).toString('base64url') : ''}>`;
 }
 
-/** The same text in every process, for comparing settings. */
+/** Removes the random mark, so that settings can be compared between processes. */
 export function withoutMark(text: string): string {
   return text.replaceAll(MARK, '');
 }
@@ -37,7 +37,7 @@ export function isPersonal(settings: Fillable): boolean {
   return settings.oauth?.perCaller === true || textsOf(settings).some(hasPlaceholder);
 }
 
-/** How callers connect their own accounts, where they do. */
+/** How callers connect their own accounts, or undefined if they don't. */
 export function accountKindOf(settings: Fillable): 'oauth' | 'token' | undefined {
   if (settings.oauth?.perCaller) return 'oauth';
   return textsOf(settings).some((text) => text.includes(TOKEN_PLACEHOLDER)) ? 'token' : undefined;

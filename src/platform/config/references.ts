@@ -34,13 +34,13 @@ export interface ReferenceScope {
   readonly directory: string;
   /** Collects the references that can't be resolved. */
   readonly problems: Problem[];
-  /** Hears of each file that a reference names. */
+  /** Called for each file that a reference names. */
   dependsOn?(file: string): void;
-  /** The text of files by path. One that is here is not read, and one that is read is added. */
+  /** A cache of file contents by path. */
   readonly files?: Map<string, string>;
-  /** Gives the value for a reference to Vault, which stands `at` that key. */
+  /** Resolves a Vault reference. `at` is the key that contains the reference. */
   readSecret?(reference: SecretReference, at: KeyPath): Promise<string>;
-  /** Learns the credentials that variables and files hold. */
+  /** Credentials found in variables and files are added to this redactor. */
   readonly redactor?: Redactor;
   /** Whether the value `at` that key may depend on who calls. */
   allowsCaller?(at: KeyPath): boolean;
@@ -48,7 +48,7 @@ export interface ReferenceScope {
 
 /**
  * A copy of the settings with each `${…}` replaced.
- * What a reference gives is taken as it is, never searched for more references.
+ * A reference's value is used as it is, and is never searched for more references.
  */
 export async function resolveReferences(value: unknown, scope: ReferenceScope, path: KeyPath = []): Promise<unknown> {
   const resolveChild = (child: unknown, key: PropertyKey): Promise<unknown> =>
@@ -77,7 +77,7 @@ export async function resolveReferences(value: unknown, scope: ReferenceScope, p
   }
 }
 
-/** For a message about settings. Any value from Vault counts, credential or not. */
+/** Masks every value from Vault in a message about settings, whether or not the value looks like a credential. */
 export function withoutSecrets(message: string, secrets: readonly string[]): string {
   const redactor = new Redactor();
   redactor.add(...secrets);
@@ -114,7 +114,7 @@ async function lookUp(
     files?.set(file, text);
     // Windows' `echo KEY > file` leaves a space before the line break.
     const value = text.trimEnd();
-    // Secrets are mounted as files, so one token in a file needs no telling name.
+    // Secrets are often mounted as files, so a file with a single token counts as a credential whatever its name.
     const isToken = /^[\w.~+/=-]+$/.test(value) && !/^[./~]/.test(value) && !canOccurByChance(value);
     const name = basename(file, extname(file));
     redactor?.add(...credentialsAt(at, isToken && !namesPlainSetting(name) ? undefined : name, value));
@@ -129,7 +129,7 @@ async function lookUp(
   return value;
 }
 
-/** The credentials in what a reference gave. `name` is that of the variable or file, unless the value is a token. */
+/** Finds the credentials in a reference's value. `name` is the variable's or file's name, or undefined for a token. */
 function credentialsAt(at: KeyPath, name: string | undefined, value: string): string[] {
   const key = String(at.at(-1));
   if (name !== undefined && namesCredential(name)) return credentialsIn(name, value);

@@ -3,20 +3,20 @@ import type { KeyPath, Problem } from './document.js';
 
 export interface Tree {
   readonly value: unknown;
-  /** The same, but a number or boolean that would be written back otherwise, as `1.10` or `True`, is its text. */
+  /** Like `value`, but a number or boolean whose spelling would be lost, such as `1.10` or `True`, is kept as text. */
   readonly asTyped?: unknown;
-  /** Where the key at `path` is. */
+  /** Returns the line of the key at `path`. */
   lineOf?(path: KeyPath): number | undefined;
 }
 
 export type Parsed = Tree | { problems: Problem[] };
 
-/** Gives the value for a number or boolean that is spelled `text`. */
+/** Returns the value to use for a number or boolean that was written as `text`. */
 export type ReadScalar = (value: number | boolean, text: string) => unknown;
 
 export const REPEATED_KEY = 'This key is here twice.';
 
-/** Likely causes that a parser's message doesn't show, each by what the line holds. */
+/** Hints for common causes that the parser's message doesn't explain. Each pattern is tested on the failing line. */
 const HINTS: [RegExp, string][] = [
   [/\u00a0/, 'This line has a no-break space. Type a plain one.'],
   [/[“”‘’]/, 'This line has curly quotes. Type plain ones.'],
@@ -26,7 +26,7 @@ const HINTS: [RegExp, string][] = [
 /** `build` makes the document's value, with each number and boolean read by the given function. */
 export function bothReadings(build: (read: ReadScalar) => unknown): Tree {
   return {
-    // `007` and an id of 20 digits would lose digits as numbers, even where any type will do.
+    // Keep `007` and 20-digit ids as text even where a number is allowed, because a number would lose digits.
     value: build((value, text) => (/^0\d/.test(text) || Math.abs(+value) > Number.MAX_SAFE_INTEGER ? text : value)),
     asTyped: build((value, text) => (String(value) === text ? value : text)),
   };

@@ -16,7 +16,7 @@ const IN_PLAIN_WORDS: Record<string, string> = {
 export function parseYaml(text: string): Parsed {
   const { isMap, isNode, parseDocument, visit } = requirePackage<typeof import('yaml')>('yaml');
   const document = parseDocument(text, { merge: true, stringKeys: true, prettyErrors: false });
-  // To the parser `!secret` is an unknown tag on an empty value, and worth only a warning.
+  // The parser reads `!secret` as an unknown tag on an empty value and only warns. We treat that as an error.
   const error = document.errors[0] ?? document.warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED');
   if (error?.code === 'RESOURCE_EXHAUSTION') throw new RangeError(error.message);
   if (error) return syntaxProblem(text, error.pos[0], IN_PLAIN_WORDS[error.code] ?? error.message);

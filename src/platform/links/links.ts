@@ -15,7 +15,7 @@ const LINK_MINUTES = 15;
 
 export type Keys = Pick<Authenticator, 'keyOf'>;
 
-/** Gives callers their way to a download. A link stands in for its caller's key, for that one path, briefly. */
+/** Creates download links. A signed link replaces the caller's key for one path and a short time. */
 export class Links {
   #key: string | undefined;
 
@@ -39,10 +39,10 @@ export class Links {
     return { uri, savedAs, command: `curl --create-dirs -o ${shellQuote(savedAs)} ${shellQuote(uri)}` };
   }
 
-  /** Whom the link was given to. */
+  /** Verifies a link's signature, and returns the caller that the link was issued to. */
   async holderOf(path: string, signature: string, usedAt: number): Promise<Principal> {
     const [claim = '', given = ''] = signature.split('.');
-    const [expected, actual] = [Buffer.from(await this.#seal(path, claim)), Buffer.from(given)];
+    const [expected, actual] = [Buffer.from(await this.#hmac(path, claim)), Buffer.from(given)];
     if (expected.length !== actual.length || !timingSafeEqual(expected, actual)) {
       throw new ToolError('UNAUTHENTICATED', "This link's signature is not valid.");
     }
@@ -56,9 +56,9 @@ export class Links {
     throw new ToolError('UNAUTHENTICATED', 'The key that this link was given to no longer works.');
   }
 
-  /** Ties a link to a key, and gives away nothing to guess the key by. */
+  /** Binds a link to an API key, without revealing anything that would help to guess the key. */
   #markOf({ digest }: Key): Promise<string> {
-    return this.#seal('key', digest);
+    return this.#hmac('key', digest);
   }
 
   async #sign(path: string, principal: Principal): Promise<string> {
@@ -68,10 +68,10 @@ export class Links {
     const claim = Buffer.from(JSON.stringify([Date.now() + LINK_MINUTES * 60_000, via, id, roles, mark])).toString(
       'base64url',
     );
-    return `${claim}.${await this.#seal(path, claim)}`;
+    return `${claim}.${await this.#hmac(path, claim)}`;
   }
 
-  async #seal(path: string, claim: string): Promise<string> {
+  async #hmac(path: string, claim: string): Promise<string> {
     this.#key ??= await sharedSecret(this.store, 'links');
     return createHmac('sha256', this.#key).update(`${claim}\n${path}`).digest('base64url');
   }

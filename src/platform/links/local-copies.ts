@@ -5,7 +5,7 @@ import { messageOf, ToolError } from '../../core/errors.js';
 import { makePrivateFolder } from '../private-files.js';
 import type { Download } from './download.js';
 
-/** Downloads as files, for a caller on this machine. Each write clears out what is past the bounds. */
+/** Saves downloads as files for a local caller. Each write also deletes files that exceed the age or size limit. */
 export class LocalCopies {
   constructor(
     private readonly folder: string,
@@ -34,7 +34,7 @@ export class LocalCopies {
     const paths = (await readdir(this.folder))
       .filter((name) => !name.startsWith('.'))
       .map((name) => join(this.folder, name));
-    // Another process may be clearing out too.
+    // Another process may be deleting these files at the same time.
     const files = await Promise.all(
       paths.map((path) =>
         stat(path).then(

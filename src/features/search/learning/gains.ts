@@ -2,24 +2,24 @@ import { importanceOf } from '../ranking/terms.js';
 import type { WordIndex } from '../ranking/word-index.js';
 import type { Link } from './repository.js';
 
-/** The weight at which a link counts for half. */
+/** The weight at which a link has half of its maximum effect. */
 const SATURATION = 1;
-/** The most that learned words add, as a multiple of the best tool's lead over the field. */
+/** The most that learned words can add, as a multiple of the top score's lead over the baseline. */
 const WORDS_WORTH = 3;
-/** It takes this many rare words to earn all of that. */
+/** The number of rare words that a query must match to get the full `WORDS_WORTH`. */
 const STRONG_MATCH = 1.5;
-/** What the very phrase adds, as a multiple of the best score. The tools that it led to divide it. */
+/** The bonus for repeating an exact phrase, as a multiple of the top score. The phrase's linked tools share it. */
 const PHRASE_WORTH = 2;
-/** The last of this many tools stands for the field. */
-const FIELD = 15;
+/** The score at this rank is the baseline. */
+const BASELINE_RANK = 15;
 
-/** A query's phrase and then its words, with the tools that each has led to. */
+/** A query's whole phrase followed by its words, and the tools that each has led to. */
 export interface Recalled {
   readonly words: readonly string[];
   readonly links: readonly Link[];
 }
 
-/** Adds what past searches say to `scores`. It is measured against them, so their scale doesn't matter. */
+/** Adds the bonuses from past searches to `scores`. Bonuses are relative to the scores, so any scale works. */
 export function addGains(scores: Float32Array, index: WordIndex, { words, links }: Recalled): void {
   if (links.length === 0) return;
   const { tools } = index;
@@ -35,7 +35,7 @@ export function addGains(scores: Float32Array, index: WordIndex, { words, links 
   for (const [term, word] of words.entries()) {
     const own = term > 0 ? linksOf(term) : [];
     if (own.length === 0) continue;
-    // A word that many tools have, or have gained, says little.
+    // A word counts for less when many tools contain it or are linked to it.
     const holders = own.length + index.score(word).reduce((count, score) => count + Number(score > 0), 0);
     const worth = importanceOf(word) * Math.log(1 + tools.length / holders);
     for (const { position, weight } of own)
@@ -44,9 +44,9 @@ export function addGains(scores: Float32Array, index: WordIndex, { words, links 
 
   const sorted = scores.toSorted();
   const highest = sorted.at(-1) || 1;
-  const lead = highest - (sorted.at(-FIELD) ?? 0) || highest;
+  const lead = highest - (sorted.at(-BASELINE_RANK) ?? 0) || highest;
   const full = [...gains.values()].reduce((a, b) => Math.max(a, b), STRONG_MATCH * Math.log(1 + tools.length));
-  // Squaring keeps one shared word from lifting a much-used tool over the right one.
+  // Squaring stops a single shared word from ranking a popular tool above the right tool.
   for (const [position, gain] of gains) (scores[position] as number) += lead * WORDS_WORTH * (gain / full) ** 2;
   const exact = linksOf(0);
   const total = exact.reduce((sum, { weight }) => sum + weight, 1);

@@ -22,7 +22,7 @@ export class Learner {
   readonly #waiting: Lesson[] = [];
   #repository: Promise<LessonRepository> | undefined;
   #writing: Promise<void> | undefined;
-  /** Until it ends, searches don't wait for the store. */
+  /** A read that timed out and is still running. Searches skip the store until it finishes. */
   #lateRead: Promise<unknown> | undefined;
   #pausedUntil = 0;
 
@@ -53,7 +53,7 @@ export class Learner {
 
   noteCall({ kind, name, source, call, error }: CallRecord): void {
     if (this.#trails.isEmpty || error || kind !== 'tool' || source === OWN_SOURCE) return;
-    // A script's calls are its caller's choice. Those that another tool makes are not.
+    // The caller chose the calls in a script, but not the calls that one tool makes to another.
     if (call.parent && call.parent.source !== OWN_SOURCE) return;
     const caller = ownerOf(call.principal);
     for (const credit of this.#trails.follow(caller, name)) {
@@ -69,7 +69,7 @@ export class Learner {
 
   async #write(): Promise<void> {
     while (this.#waiting.length > 0) {
-      // The call is answered first.
+      // Let the call's response go out first.
       await letOthersRun();
       const lessons = this.#waiting.splice(0, 50);
       await this.#open()
@@ -93,9 +93,11 @@ export class Learner {
     this.#waiting.length = 0;
   }
 
-  /** First the whole phrase, which is all that "who am I" has, and then each word. */
+  /**
+   * Returns the whole phrase and then each word. The phrase matters for queries of only stop words, such as "who am I".
+   */
   #wordsOf(query: string): string[] {
-    // What has a digit or an @ is a value, such as an id, an address or a key, and says nothing of the tool.
+    // A word with a digit or an @ is a value, such as an id, an address or a key, and does not describe a tool.
     const text = this.host.redactor
       .text(query)
       .split(/\s+/)

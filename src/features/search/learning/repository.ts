@@ -7,7 +7,7 @@ const MAX_ROWS = 100_000;
 const MAX_WEIGHT = 10;
 const KEEP_MS = 90 * 86_400_000;
 const PRUNE_EVERY_ROWS = 1000;
-/** So short that countless words share each digest, and none can give back a secret. */
+/** A digest is so short that many words share it, so a secret cannot be recovered from it. */
 const TERM_BYTES = 3;
 
 export interface Lesson extends Credit {
@@ -15,7 +15,7 @@ export interface Lesson extends Credit {
   readonly tool: string;
 }
 
-/** How strongly a term has led to a tool. The term is given by its position among those asked for. */
+/** How strongly a term has led to a tool. `term` is an index into the requested terms. */
 export interface Link {
   readonly term: number;
   readonly tool: string;
@@ -32,7 +32,10 @@ export class LessonRepository {
     private readonly maxRows = MAX_ROWS,
   ) {}
 
-  /** The caller's own lessons count in full. Each other caller has one vote, and the strongest vote is left out. */
+  /**
+   * The caller's own lessons count in full. Other callers add at most 1 each, and the largest of those is ignored so
+   * that no single caller can sway others.
+   */
   async read(caller: string, terms: readonly string[]): Promise<Link[]> {
     const { own, digests } = await this.#digest(caller, terms);
     const vote = sql`case when caller = ${own} then 0 when weight > 1 then 1 else weight end`;
@@ -64,7 +67,7 @@ export class LessonRepository {
     });
   }
 
-  /** Past the bound, the caller who holds most loses their oldest. */
+  /** Deletes expired rows. Above the row limit, it also deletes the oldest rows of the callers who have the most. */
   async #prune(database: Database): Promise<void> {
     this.#rowsSincePruning = 0;
     await sql`delete from search_lessons where used_at <= ${Date.now() - KEEP_MS}`.execute(database);

@@ -4,7 +4,7 @@ const MAX_CALLERS = 1000;
 const MAX_SEARCHES = 8;
 const KEEP_MS = 10 * 60_000;
 const MAX_TOOLS_TAUGHT = 3;
-/** What a query counts for when its answer didn't have the tool. */
+/** The weight of a search whose results did not include the called tool. */
 const GUESS = 0.5;
 
 interface Search {
@@ -15,13 +15,13 @@ interface Search {
   isFollowed: boolean;
 }
 
-/** Terms that led to a tool, and how sure that is, up to 1. */
+/** Terms that led to a tool, with a confidence of up to 1. */
 export interface Credit {
   readonly terms: readonly string[];
   readonly weight: number;
 }
 
-/** Each caller's latest searches, to tell which of them a call came from. */
+/** Remembers each caller's recent searches, to work out which search led to a call. */
 export class Trails {
   readonly #searches = new LRUCache<string, Search[]>({ max: MAX_CALLERS, ttl: KEEP_MS, ttlAutopurge: true });
 
@@ -34,7 +34,7 @@ export class Trails {
     this.#searches.set(caller, [search, ...(this.#searches.get(caller) ?? [])].slice(0, MAX_SEARCHES));
   }
 
-  /** Takes note of a successful call. A search credits a tool once, however often that is called. */
+  /** Records a successful call. A search credits each tool only once, however often the tool is called. */
   follow(caller: string, tool: string): Credit[] {
     const searches = this.#searches.get(caller)?.filter(({ at }) => Date.now() - at < KEEP_MS) ?? [];
     const [latest] = searches;
@@ -48,7 +48,7 @@ export class Trails {
       .sort((a, b) => a.found.indexOf(tool) - b.found.indexOf(tool));
     const credits = origin ? credit(origin, tool, 1) : [];
     if (isFirstCall && !origin) return credit(latest, tool, GUESS);
-    // A search that found nothing was probably put in other words by the next.
+    // A search with no results was probably rephrased in the next search.
     const before = origin && searches[searches.indexOf(origin) + 1];
     if (before?.found.length === 0 && before.taught.length === 0) credits.push(...credit(before, tool, GUESS));
     return credits;

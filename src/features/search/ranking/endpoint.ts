@@ -27,7 +27,7 @@ export function endpointEmbedder({ model, ...service }: EndpointSettings, redact
       }
       return data.sort((a, b) => a.index - b.index).map(({ embedding }) => Float32Array.from(embedding));
     },
-    // Not waited for: nobody needs the answer to a request that is still running.
+    // Do not wait for running requests, because nothing needs their responses now.
     close: async () => void client.close(),
   };
 }

@@ -14,14 +14,14 @@ const MAX_DEPTH = 8;
 const MAX_PIECES = 500;
 
 export interface Field {
-  /** What a word here counts for, beside one in the description. */
+  /** The weight of a word in this field, relative to a word in the description. */
   readonly weight: number;
   /** BM25's b: how much less a word counts for in a long text. */
   readonly lengthPenalty: number;
   textOf(tool: Tool): string;
 }
 
-/** What a search reads of a tool. */
+/** The fields of a tool that are indexed. */
 export const FIELDS: readonly Field[] = [
   field(3, ({ name }) => withSelf(name)),
   field(1, (tool) => [titleOf(tool), summaryOf(tool)]),
@@ -35,9 +35,9 @@ export const FIELDS: readonly Field[] = [
   field(0.8, ({ input }) => schemasIn(input.written).map((schema) => schema.enum)),
   {
     weight: 1.5,
-    // A table is no less there for having many beside it.
+    // A table name should match equally well however many other tables there are.
     lengthPenalty: 0,
-    // Rules on its arguments may keep callers from some of what the terms name.
+    // Guards on the arguments may hide some tables from callers, so a guarded tool's terms are not indexed.
     textOf: ({ entry, override, roleGuards }) =>
       override?.arguments || roleGuards.length > 0 ? '' : (entry.terms ?? []).join(' ').slice(0, MAX_TERMS_LENGTH),
   },
@@ -55,26 +55,26 @@ export function summaryOf({ entry, override, definition }: Tool): string {
   );
 }
 
-/** Its name, without the source's in front. */
+/** The tool's name without its source prefix. */
 export const ownNameOf = ({ name }: Tool): string => name.slice(0, MAX_FIELD_LENGTH).replace(/^.+?__/, '');
 
 const titleOf = ({ definition }: Tool): string | undefined => definition.title ?? definition.annotations?.title;
 
 export const toolsOf = (catalogue: Catalogue): Tool[] => catalogue.listTools(LOCAL);
 
-/** What a model embeds of a tool. Further prose, or a source's name, would make unlike tools seem alike. */
+/** The text to embed for a tool. More prose, or the source's name, would make different tools look similar. */
 export function passageOf(tool: Tool): string {
   const { metadata } = tool.definition;
   const examples = metadata?.examples?.map?.((example) => example?.description);
   return clipped(`${spaced(ownNameOf(tool))}: ${stringsIn([summaryOf(tool), metadata?.tags, examples]).join('. ')}`);
 }
 
-/** Cuts between characters. Bytes say more of a text's tokens than its length does. */
+/** Truncates by bytes, which predict the token count better than characters do. */
 export function clipped(text: string): string {
   return headOf(text, MAX_PASSAGE_BYTES);
 }
 
-/** In prose, "me" and "my" say nothing. In `getMe` or `/me/files` they name the caller. */
+/** "me" and "my" are stop words, but in `getMe` or `/me/files` they refer to the caller, so add "self". */
 function withSelf(name = ''): string {
   return allWordsOf(name).some((word) => word === 'me' || word === 'my') ? `${name} self` : name;
 }

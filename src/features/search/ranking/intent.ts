@@ -31,7 +31,7 @@ const METHODS: Record<string, Action> = {
   DELETE: 'delete',
 };
 
-/** The action is a guess, so a tool of the wrong one keeps this much of its score. */
+/** The action is only a guess, so a tool with the wrong action still keeps this fraction of its score. */
 const WORST_FIT = 0.6;
 
 const FITS = {
@@ -46,7 +46,7 @@ const FITS = {
   none: fit({ get: 1, list: 1, search: 1, create: 0.9, update: 0.8, other: 0.9, delete: 0.6 }),
 };
 
-/** The words that open a request. They are not stemmed: "closed issues" asks for nothing to be closed. */
+/** Words that start a request. They are not stemmed, because "closed issues" is not a request to close anything. */
 const OPENERS = tableOf<keyof typeof FITS>(
   {
     read: 'what which who whose when where show see view display check get fetch retrieve count',
@@ -61,7 +61,7 @@ const OPENERS = tableOf<keyof typeof FITS>(
   (word) => word,
 );
 
-/** Whether a term says only what kind of action it is, and nothing of its object. */
+/** Whether a term is a generic verb such as "get", which names an action but not its object. */
 export const isGeneralVerb = (term: string): boolean => GENERAL_VERBS.has(term);
 
 export function actionOf(tool: Tool): Action {
@@ -77,12 +77,12 @@ export function actionOf(tool: Tool): Action {
   return said ?? done ?? 'unknown';
 }
 
-/** `words` are all of a query's, in order. */
+/** `words` must be all of the query's words in order, including stop words. */
 export function fitFor(words: readonly string[]): Fit {
   const [first = '', second = ''] = words;
   if (/^(?:is|are|does|did|has|have)$/.test(first) || (first === 'how' && /^(?:many|much)$/.test(second)))
     return FITS.read;
-  // "Open an issue" makes one, and "open issues" are to be read.
+  // "Open an issue" asks to create, whereas "open issues" asks to read.
   if (/^(?:open|file|start|make|leave)$/.test(first) && /^an?$/.test(second)) return FITS.create;
   const kind = words.map((word) => OPENERS.get(word)).find(Boolean) ?? 'none';
   return FITS[kind];

@@ -6,7 +6,7 @@ import { loadModel } from './model-files.js';
 
 const PACKAGES = ['onnxruntime-web', '@huggingface/tokenizers'];
 const FILES = ['tokenizer.json', 'tokenizer_config.json', 'onnx/model_quantized.onnx'];
-/** The length that the model was made for. */
+/** The input length that the model was trained for. */
 const MAX_TOKENS = 256;
 
 // The packages are optional, so their own types aren't there to import.
@@ -37,7 +37,7 @@ function loadPackages(): [Runtime, Tokenizers] {
 /** The sum of the tokens' vectors, which points the same way as their mean. */
 async function embed(text: string): Promise<Float32Array> {
   const { ids } = tokenizer.encode(text);
-  // The last token marks the end, so it stays.
+  // Truncate, but keep the last token, which is the end marker.
   ids.splice(MAX_TOKENS - 1, ids.length - MAX_TOKENS);
   const row = (values: number[]): object => new Tensor('int64', BigInt64Array.from(values, BigInt), [1, ids.length]);
   const { last_hidden_state: states } = await session.run({
@@ -66,7 +66,7 @@ const { tokenizer, session } = await loadModel(
 
 parentPort?.on('message', async ({ texts, replyTo }: Job) => {
   const vectors: Float32Array[] = [];
-  // One by one: in a batch, a quantized model's vector would depend on the other texts.
+  // Embed one text at a time. In a batch, a quantized model's vector would depend on the other texts.
   for (const text of texts) vectors.push(await embed(text));
   replyTo.postMessage(vectors);
 });

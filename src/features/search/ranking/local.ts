@@ -19,7 +19,7 @@ export class LocalEmbedder implements Embedder {
 
   constructor(private readonly log: Logger) {}
 
-  /** The time that the model takes to load is not counted. */
+  /** `timeoutMs` does not include the time that the model takes to load. */
   async embed(texts: string[], timeoutMs: number): Promise<Float32Array[]> {
     this.#thread ??= this.#start();
     const { worker, loaded } = this.#thread;

@@ -34,7 +34,7 @@ export class Meanings {
     this.#repository = new VectorRepository(host.store, embedder.id);
   }
 
-  /** Resolves once the newest catalogue has its vectors, or that has failed. */
+  /** Resolves when the newest catalogue has been embedded, or when embedding has failed. */
   prepare(catalogue: Catalogue): Promise<void> {
     this.#catalogue = catalogue;
     this.#isStale = true;
@@ -44,7 +44,7 @@ export class Meanings {
     return this.#working;
   }
 
-  /** Each tool's similarity to the query, by position, or nothing while words have to answer alone. */
+  /** Returns each tool's similarity to the query by position, or undefined if embeddings are not available now. */
   async compare(catalogue: Catalogue, query: string): Promise<Float32Array | undefined> {
     if (this.#isClosed || Date.now() < this.#pausedUntil) return undefined;
     const vectors = (await catalogue.derive(passagesOf)).map(([digest]) => this.#vectors.get(digest));

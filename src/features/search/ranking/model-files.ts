@@ -6,10 +6,12 @@ import { dirname, join } from 'node:path';
 import { messageOf } from '../../../core/errors.js';
 
 const PROGRESS_STEP = 20;
-/** A smaller file arrives too soon for its progress to matter. */
+/** Progress is reported only for files of at least this size. */
 const LARGE_FILE_BYTES = 5_000_000;
 
-/** Gives a model's files to `open`, from the cache or else from the hub. Downloads are kept only once they open. */
+/**
+ * Passes a model's files to `open`, downloading any that are not cached. Downloads are cached only if `open` succeeds.
+ */
 export async function loadModel<Model>(
   model: string,
   files: string[],
@@ -53,7 +55,7 @@ async function download(url: string, report: (percent: number) => void): Promise
   return Buffer.concat(chunks);
 }
 
-/** Another process that shares the cache never sees half a file. */
+/** Writes atomically, so that another process that shares the cache never sees a partial file. */
 async function keep(path: string, content: Buffer): Promise<void> {
   const partial = `${path}.${randomUUID()}`;
   await mkdir(dirname(path), { recursive: true });

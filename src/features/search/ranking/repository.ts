@@ -39,7 +39,7 @@ export class VectorRepository {
     );
   }
 
-  /** Goes by age, since a tool that is absent now may belong to a source that is still starting. */
+  /** Prunes by age, because a tool that is missing now may belong to a source that is still starting. */
   async prune(): Promise<void> {
     await this.store.transact((database) =>
       database

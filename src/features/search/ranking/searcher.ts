@@ -21,7 +21,7 @@ export interface SearchHost {
   readonly redactor: Redactor;
 }
 
-/** Ranks a catalogue's tools for a query: by words, by past use, and by meaning where that is configured and ready. */
+/** Ranks tools for a query by keywords, by past use, and by embeddings if they are configured and ready. */
 export class Searcher {
   readonly #soon = debounced();
   readonly #meanings: Promise<Meanings> | undefined;
@@ -32,7 +32,7 @@ export class Searcher {
     this.#learner = host && settings?.learn !== false ? new Learner(host) : undefined;
   }
 
-  /** To be called after each change. It embeds what is new, and until then words answer alone. */
+  /** Call this after each change to the catalogue. Search uses only keywords until the new tools are embedded. */
   async prepare(catalogue: Catalogue): Promise<void> {
     this.#soon(() => catalogue.derive(indexWords));
     await (await this.#meanings)?.prepare(catalogue);

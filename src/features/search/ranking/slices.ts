@@ -3,7 +3,7 @@ import { setImmediate as letOthersRun } from 'node:timers/promises';
 const SLICE_MS = 2;
 const QUIET_MS = 500;
 
-/** Maps a few milliseconds at a time, so that work on a large catalogue holds up no call. */
+/** Maps in slices of a few milliseconds, so that work on a large catalogue does not block calls. */
 export async function mapInSlices<T, U>(items: readonly T[], map: (item: T, position: number) => U): Promise<U[]> {
   const mapped: U[] = [];
   let pauseAt = performance.now() + SLICE_MS;
@@ -17,12 +17,12 @@ export async function mapInSlices<T, U>(items: readonly T[], map: (item: T, posi
   return mapped;
 }
 
-/** Runs only the last piece of work of a burst, and keeps no process alive for it. */
+/** Runs only the last job of a burst. The timer does not keep the process alive. */
 export function debounced(): (work: () => Promise<unknown>) => void {
   let timer: NodeJS.Timeout | undefined;
   return (work) => {
     clearTimeout(timer);
-    // Whoever needs the result meets the failure.
+    // The error is ignored here, because the search that needs the result will get the same error.
     timer = setTimeout(() => work().catch(() => {}), QUIET_MS).unref();
   };
 }

@@ -1,6 +1,6 @@
 import { termOf } from './terms.js';
 
-/** What a match counts for, beside one of the word itself. */
+/** The weight of a synonym, relative to an exact match. */
 const SAME = 0.9;
 const NEAR = 0.55;
 
@@ -13,7 +13,7 @@ const SPELLINGS = `repo repository, org organization organisation, config config
   k8s kubernetes, js javascript, ts typescript, md markdown, ns namespace, num number, addr address, txn transaction,
   sync synchronize, calc calculate, exec execute, crypto cryptocurrency, people person, children child, indices index`;
 
-/** Words that stand for each other in software at large. */
+/** Words that are commonly interchangeable in software. */
 const ALIKE = `create add make new, create generate, create register, add insert append attach, add assign,
   delete remove erase destroy drop purge, remove clear, remove revoke, update edit modify change patch, update set,
   get fetch retrieve read show view display, list enumerate browse, search find lookup query, run execute,
@@ -31,7 +31,7 @@ const ALIKE = `create add make new, create generate, create register, add insert
   location place address, directions route, server host machine instance, version release revision, metrics statistics,
   details information metadata, comment discussion conversation, type kind category, group team, channel room, weather forecast, usage consumption`;
 
-/** The first word also finds the others, but they don't find it. */
+/** One-way synonyms: the first word of a group finds the others, but not the reverse. */
 const LEADS_TO = `open create, file create, submit create, post create, write create, schedule create, start create run, run start trigger dispatch, give add grant, grant add,
   rename update edit name, close update edit state, reopen update edit state, archive update edit, mark update set,
   assign assignee, invite invitation add, reply comment, react reaction, emoji reaction, publish create, kick remove,
@@ -40,7 +40,7 @@ const LEADS_TO = `open create, file create, submit create, post create, write cr
   someone user, somebody user, teammate member user, big size, large size, many count, undo revert, text message,
   authenticated current self viewer whoami, current authenticated self`;
 
-/** What a query may say, and the words that tools use for it. */
+/** Phrases in queries, and the words that tools use for the same thing. */
 const PHRASES: [RegExp, string][] = [
   [/\bprs?\b/gi, '$& pull request'],
   [/\bmrs?\b(?!\.)/gi, '$& merge request'],
@@ -59,7 +59,7 @@ const PHRASES: [RegExp, string][] = [
   [/\bre-(\p{L}+)/giu, 're$1 $1'],
 ];
 
-/** How tools speak of the caller. */
+/** Words that tools use to refer to the caller. */
 export const SELF_TERMS = ['authenticated', 'current', 'own', 'self', 'viewer', 'whoami'].map(termOf);
 
 const SYNONYMS = new Map<string, Map<string, number>>();

@@ -13,8 +13,8 @@ const STOP_WORDS = new Set(
 );
 
 /**
- * Particles, quantifiers and the words that a request is wrapped in. They are rare in descriptions, so they would
- * seem telling. They stay, since one may be all that parts two tools, as in "turn on" and "turn off".
+ * Particles, quantifiers and filler words. They are rare in descriptions, so BM25 would give them too much weight.
+ * They are not dropped, because they can be the only difference between two tools, as in "turn on" and "turn off".
  */
 const WEAK_TERMS = new Set(
   `up down out off over under before after between during within without against around across
@@ -48,7 +48,7 @@ export function allWordsOf(text: string): string[] {
   const words: string[] = [];
   for (const [word, unspaced] of text.normalize('NFKD').replace(ACCENTS, '').normalize('NFC').matchAll(WORD)) {
     if (unspaced) {
-      // Where no space marks a word's end, each character and each pair stands for one.
+      // These scripts have no spaces between words, so index each character and each pair of characters.
       let previous = '';
       for (const character of unspaced) {
         words.push(character);
@@ -61,7 +61,7 @@ export function allWordsOf(text: string): string[] {
         continue;
       }
       const parts = word.split(JOINT);
-      // The whole stays too, so that "github" finds "GitHub".
+      // Keep the whole word too, so that "github" finds "GitHub".
       if (parts.length > 1) parts.push(word);
       words.push(...parts.map(fold));
     }
@@ -69,18 +69,18 @@ export function allWordsOf(text: string): string[] {
   return words;
 }
 
-/** What the forms of a word have in common. */
+/** Returns a word's stem. Search matches on stems, which it calls terms. */
 export function termOf(word: string): string {
   // The stemmer would make it "new".
   return word === 'news' ? word : stemmer(word);
 }
 
-/** What a query's word counts for, up to 1. */
+/** The weight of a query word, up to 1. */
 export function importanceOf(word: string): number {
   return WEAK_TERMS.has(termOf(word)) ? 0.4 : 1;
 }
 
-/** A name as prose, for a model that was trained on prose. */
+/** Splits a name into words, because embedding models are trained on prose. */
 export function spaced(name: string): string {
   return name
     .split(/[^\p{L}\p{M}\p{N}]+/u)

@@ -1,6 +1,6 @@
 /** The share of a blended score that comes from words. */
 const WORD_SHARE = 0.4;
-/** The score of about two rare words. Where the best match is weaker, words count for less. */
+/** About the score for matching two rare words. If the best keyword match is weaker, keywords count for less. */
 const STRONG_MATCH = 5;
 
 export function toUnitLength(vector: Float32Array): Float32Array {
@@ -14,7 +14,7 @@ export function dot(one: Float32Array, other: Float32Array): number {
   return sum;
 }
 
-/** Models differ in the range of their similarities, so these are first stretched from 0 to 1. */
+/** Combines both scores. Similarities are first rescaled to 0–1, because their range differs between models. */
 export function blend(words: Float32Array, similarities: Float32Array): Float32Array {
   const highest = (scores: Float32Array): number => scores.reduce((a, b) => Math.max(a, b), -Infinity);
   const closest = highest(similarities);
@@ -28,7 +28,7 @@ export function blend(words: Float32Array, similarities: Float32Array): Float32A
 
 /** Turns texts into vectors, one for each and in their order. */
 export interface Embedder {
-  /** Tells its vectors from another model's. */
+  /** Identifies the model, so that stored vectors of different models are not mixed. */
   readonly id: string;
   embed(texts: string[], timeoutMs: number): Promise<Float32Array[]>;
   close(): Promise<void>;

@@ -3,17 +3,17 @@ import { synonymsOf } from './synonyms.js';
 import { termOf } from './terms.js';
 
 const SHORTEST = 4;
-/** What a match counts for, beside one of the word itself. */
+/** The weights of a typo and of a partial match, relative to an exact match. */
 const TYPO = 0.5;
 const PART = 0.5;
 
-/** The words of a catalogue, and which of them a query's word may stand for. */
+/** The words in a catalogue. It finds the synonyms, typos and partial matches of a query word. */
 export class Vocabulary {
   readonly #terms = new Map<string, string>();
   readonly #known = new Set<string>();
   readonly #wordsByTrigram = new Map<string, string[]>();
 
-  /** Gives the word's term. */
+  /** Adds a word and returns its stem. */
   add(word: string): string {
     let term = this.#terms.get(word);
     if (term !== undefined) return term;
@@ -50,7 +50,7 @@ export class Vocabulary {
     for (const trigram of trigramsOf(word)) {
       for (const other of this.#wordsByTrigram.get(trigram) ?? []) shared.set(other, (shared.get(other) ?? 0) + 1);
     }
-    // One slip can spoil all but one trigram of a short word.
+    // In a short word, a single typo can change all trigrams but one.
     const needed = word.length > 5 ? 2 : 1;
     const words: string[] = [];
     for (const [other, count] of shared) if (count >= needed) words.push(other);
@@ -72,7 +72,7 @@ function isTypo(typed: string, word: string): boolean {
   return typed.length >= 9 || `${typed.slice(0, at)}${typed[at + 1]}${typed[at]}${typed.slice(at + 2)}` === word;
 }
 
-/** From 0 to 1: "repo" and "repository", "sheet" and "spreadsheet", "analysis" and "analyze". */
+/** How much two words overlap, from 0 to 1, as in "repo" and "repository" or "sheet" and "spreadsheet". */
 function overlap(one: string, other: string): number {
   const [short, long] = one.length < other.length ? [one, other] : [other, one];
   if (short.length < SHORTEST) return 0;

@@ -8,29 +8,29 @@ import { Vocabulary } from './vocabulary.js';
 
 /** BM25's k1. */
 const SATURATION = 2;
-/** What a tool gains when the query names all that the tool is about. */
-const PLAINNESS = 1.5;
-/** In "Add a reaction to a comment", what follows "to" says less of the tool than what precedes it. */
+/** The boost for a tool when the query covers its whole subject (see `#subjectOf`). */
+const COVERAGE_BOOST = 1.5;
+/** In "Add a reaction to a comment", the words after "to" describe the tool less than the words before it. */
 const PREPOSITION = /^(?:for|to|of|in|on|from|with|by|at)$/;
 const AFTER_PREPOSITION = 0.5;
-/** A general verb counts for less as a word, since it already counts as the action. */
+/** A generic verb has a low weight as a keyword, because it already counts through the action. */
 const VERB = 0.4;
 const DEPRECATED = 0.7;
-/** What "my" counts for, beside another word. */
+/** The weight of "my", relative to other words. */
 const SELF = 0.4;
 
 /** The tools that have a term, by position. */
 interface Postings {
   readonly positions: number[];
-  /** How strongly each has it. */
+  /** The term's saturated frequency in each tool. */
   readonly strengths: number[];
-  /** The part of each one's subject that the term makes up. */
+  /** The term's share of each tool's subject. */
   readonly shares: number[];
 }
 
 /**
- * BM25F over the fields of tools, raised where the query leaves little of a tool's subject unsaid, and lowered where
- * the tool's action is not the one asked for. All that doesn't depend on the query is worked out beforehand.
+ * BM25F over the tools' fields. A score is raised if the query covers most of the tool's subject, and lowered if
+ * the tool's action differs from the query's. Everything that does not depend on the query is precomputed.
  */
 export class WordIndex {
   readonly #vocabulary = new Vocabulary();
@@ -85,12 +85,12 @@ export class WordIndex {
     const named = this.#namedShares(asked);
     const fit = fitFor(words);
     this.#traits.forEach(({ action, standing }, position) => {
-      (scores[position] as number) *= standing * fit[action] * (1 + PLAINNESS * (named[position] as number) ** 2);
+      (scores[position] as number) *= standing * fit[action] * (1 + COVERAGE_BOOST * (named[position] as number) ** 2);
     });
     return scores;
   }
 
-  /** Adds to each tool's score what the best of one word's meanings is worth there. */
+  /** Adds one query word to each tool's score, using whichever of the word's meanings scores best for that tool. */
   #addBest(scores: Float32Array, meanings: ReadonlyMap<string, number>, importance: number): void {
     const size = scores.length;
     const best = new Float32Array(size);
@@ -98,7 +98,7 @@ export class WordIndex {
     for (const [term, weight] of meanings) {
       const { positions = [], strengths = [] } = this.#postings.get(term) ?? {};
       const rarity = Math.log(1 + (size - positions.length + 0.5) / (positions.length + 0.5));
-      // The word itself comes first. A rare look-alike must not count for more than it.
+      // The first meaning is the word itself. A rare synonym or typo must not outweigh it.
       ownRarity ??= rarity;
       const worth = importance * weight * Math.min(rarity, ownRarity);
       for (let index = 0; index < positions.length; index++) {
@@ -111,7 +111,7 @@ export class WordIndex {
     }
   }
 
-  /** How much of each tool's subject the terms name, from 0 to 1. */
+  /** How much of each tool's subject the terms cover, from 0 to 1. */
   #namedShares(asked: ReadonlyMap<string, number>): Float32Array {
     const named = new Float32Array(this.tools.length);
     for (const [term, weight] of asked) {
@@ -123,7 +123,7 @@ export class WordIndex {
     return named;
   }
 
-  /** What a tool is about: the terms of its name and of its summary, with shares that add up to 1 at most. */
+  /** A tool's subject is the terms of its name and summary. Their shares add up to at most 1. */
   #subjectOf(tool: Tool): Map<string, number> {
     const subject = new Map<string, number>();
     for (const text of [ownNameOf(tool), summaryOf(tool)]) {
