@@ -18,7 +18,7 @@ const REGISTRATION = Symbol.for('opentelemetry.js.api.1');
 const globals = globalThis as { [REGISTRATION]?: { trace?: unknown } };
 const METHODS = { tool: 'tools/call', resource: 'resources/read', prompt: 'prompts/get' } as const;
 
-/** One span for each call. What a tool does runs inside it. */
+/** Creates a span for each call, and runs the tool in that span's context. */
 export const tracing = defineFeature({ key: 'tracing', open: openTracing });
 
 function openTracing(): Feature {
@@ -47,7 +47,7 @@ function openTracing(): Feature {
 }
 
 function startSpan({ kind, name, source, call }: Pick<CallRecord, 'kind' | 'name' | 'source' | 'call'>): Span {
-  // Addresses and unknown names are the caller's own text, and would make span names without end.
+  // Resource URIs and unknown names come from the caller, and would create an unlimited number of span names.
   const isNamed = source !== undefined && kind !== 'resource';
   const attributes = {
     'mcp.method.name': METHODS[kind],
@@ -65,7 +65,7 @@ function startSpan({ kind, name, source, call }: Pick<CallRecord, 'kind' | 'name
     );
 }
 
-/** An active span of the caller's trace, such as the HTTP instrumentation's, is a nearer parent than the caller's. */
+/** If a span of the same trace is already active, such as the HTTP instrumentation's, it is the closer parent. */
 function parentOf(call: Call): Context {
   const active = context.active();
   if (!call.trace) return active;
