@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import { revealed } from '../../src/surfaces/account/html';
+import { escapeHidden, escapeHiddenInJson } from '../../src/core/text';
 import type { PendingCalls } from '../../src/surfaces/admin/access-api';
 import { pretty } from '../format';
 import { useApi } from '../hooks';
@@ -18,13 +18,13 @@ function WaitingCall({ call }: { call: PendingCalls['calls'][number] }) {
   return (
     <article class="card padded waiting-call" aria-label={call.tool}>
       <div>
-        <h2 class="mono name">{revealed(call.tool)}</h2>
+        <h2 class="mono name">{escapeHidden(call.tool)}</h2>
         <p class="muted">
-          Asked by <strong>{revealed(call.caller)}</strong> ({call.via}). It waits until{' '}
+          Asked by <strong>{escapeHidden(call.caller)}</strong> ({call.via}). It waits until{' '}
           {new Date(call.expiresAt).toLocaleString('en-GB', { dateStyle: 'medium', timeStyle: 'short' })}.
         </p>
       </div>
-      <pre class="log">{revealed(pretty(call.arguments))}</pre>
+      <pre class="log">{escapeHiddenInJson(pretty(call.arguments))}</pre>
       <label class="field">
         Reason
         <input

@@ -1,6 +1,6 @@
 import { LOCAL } from '../core/access/principal.js';
 import { stringifyJson } from '../core/json.js';
-import { escapeMatches } from '../core/text.js';
+import { escapeHidden } from '../core/text.js';
 import { Desk } from '../features/approvals/desk.js';
 import { AuditLog } from '../features/audit/audit-log.js';
 import { auditSettingsOf } from '../features/audit/plugin.js';
@@ -15,7 +15,7 @@ export async function list(options: CommonOptions): Promise<void> {
   if (waiting.length === 0 && !options.json) console.error('No call waits for approval.');
   for (const call of waiting) {
     const fields = [call.id, call.createdAt, call.caller, call.tool, `for ${call.role}`, stringifyJson(call.arguments)];
-    print(withEscapes(options.json ? stringifyJson(call) : fields.join('  ')));
+    print(escapeHidden(options.json ? stringifyJson(call) : fields.join('  ')));
   }
 }
 
@@ -27,11 +27,6 @@ export async function decide(
   await withDesk(options, (desk) => desk.decide(LOCAL, id, verdict, options.reason));
   if (options.json) printJson({ success: true, data: { id, status: verdict === 'approve' ? 'approved' : 'denied' } });
   else print(verdict === 'approve' ? 'Approved. A running gateway now makes the call.' : 'Denied.');
-}
-
-/** An approver must see each character, and none may drive the terminal. JSON stays valid, with the same value. */
-function withEscapes(text: string): string {
-  return escapeMatches(text, /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu);
 }
 
 async function withDesk<T>(options: CommonOptions, work: (desk: Desk) => Promise<T>): Promise<T> {

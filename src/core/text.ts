@@ -3,8 +3,19 @@ export function headOf(text: string, bytes: number): string {
   return text.slice(0, new TextEncoder().encodeInto(text.slice(0, bytes + 1), new Uint8Array(bytes)).read);
 }
 
-/** Writes each match of a global `pattern` as JSON's `\u` escapes. */
-export function escapeMatches(text: string, pattern: RegExp): string {
+/** Control, format, private and unassigned characters, whitespace other than a space, and the rest that draw nothing. */
+const HIDDEN = /(?! )[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}]/gu;
+
+/**
+ * Writes hidden characters as JSON's `\u` escapes, so that a person sees exactly what they approve and no text can
+ * control their terminal. Compact JSON stays valid, with the same value.
+ */
+export function escapeHidden(text: string): string {
   const escapeUnit = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  return text.replace(pattern, (match) => match.split('').map(escapeUnit).join(''));
+  return text.replace(HIDDEN, (match) => match.split('').map(escapeUnit).join(''));
+}
+
+/** Keeps the line breaks of indented JSON. They are only layout, because JSON escapes a line break in a string. */
+export function escapeHiddenInJson(json: string): string {
+  return json.split('\n').map(escapeHidden).join('\n');
 }

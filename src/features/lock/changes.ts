@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isObject } from '../../core/json.js';
-import { escapeMatches } from '../../core/text.js';
+import { escapeHidden } from '../../core/text.js';
 import type { Change, Difference } from './report.js';
 import { isPersonal, type Snapshot } from './snapshot.js';
 
@@ -10,7 +10,7 @@ export function changesBetween(source: string, before: Snapshot | undefined, aft
     const [old, now] = [before?.get(label), after.get(label)];
     if (isPersonal(label) ? old : isDeepStrictEqual(old, now)) return [];
     const kind = old && now ? 'changed' : now ? 'added' : 'removed';
-    return [{ source, item: visible(label), kind, differences: differencesOf(old ?? {}, now ?? {}, []) }];
+    return [{ source, item: escapeHidden(label), kind, differences: differencesOf(old ?? {}, now ?? {}, []) }];
   });
 }
 
@@ -18,15 +18,10 @@ function differencesOf(before: unknown, after: unknown, path: string[]): Differe
   if (isDeepStrictEqual(before, after)) return [];
   if (!isObject(before) || !isObject(after)) {
     const textOf = (value: unknown): string | undefined =>
-      value === undefined ? undefined : visible(JSON.stringify(value));
-    return [{ path: visible(path.join('.')), before: textOf(before), after: textOf(after) }];
+      value === undefined ? undefined : escapeHidden(JSON.stringify(value));
+    return [{ path: escapeHidden(path.join('.')), before: textOf(before), after: textOf(after) }];
   }
   const [old, now] = [new Map(Object.entries(before)), new Map(Object.entries(after))];
   const keys = [...new Set([...old.keys(), ...now.keys()])].sort();
   return keys.flatMap((key) => differencesOf(old.get(key), now.get(key), [...path, key]));
-}
-
-/** Escapes, as JSON does, the characters that a model reads and a reviewer can't see. */
-export function visible(text: string): string {
-  return escapeMatches(text, /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu);
 }

@@ -1,7 +1,7 @@
 import { lstat, readFile, rename, writeFile } from 'node:fs/promises';
 import { messageOf } from '../../core/errors.js';
 import { isObject, type JsonObject } from '../../core/json.js';
-import { visible } from './changes.js';
+import { escapeHidden, escapeHiddenInJson } from '../../core/text.js';
 import { isPersonal, type Snapshot, withSortedKeys } from './snapshot.js';
 
 export const LOCK_FILE = 'toolyard.lock';
@@ -20,7 +20,7 @@ export async function readLockFile(path: string): Promise<Locked | undefined> {
     return mapOf(file.get('sources'), (items) => mapOf(items, objectOf));
   } catch (cause) {
     const cure = 'Restore it, or delete it and run `toolyard lock`.';
-    throw new Error(`${path} is damaged or can't be read: ${visible(messageOf(cause))}. ${cure}`, { cause });
+    throw new Error(`${path} is damaged or can't be read: ${escapeHidden(messageOf(cause))}. ${cure}`, { cause });
   }
 }
 
@@ -33,7 +33,7 @@ export async function writeLockFile(path: string, locked: Locked): Promise<void>
   const json = JSON.stringify({ version: VERSION, sources: withSortedKeys(Object.fromEntries(sources)) }, null, 2);
   // A gateway that watches the file must never read half of it.
   const draft = `${path}.${process.pid}.tmp`;
-  await writeFile(draft, `${json.split('\n').map(visible).join('\n')}\n`);
+  await writeFile(draft, `${escapeHiddenInJson(json)}\n`);
   await rename(draft, path);
 }
 

@@ -1,5 +1,3 @@
-import { escapeMatches } from '../../core/text.js';
-
 /** Markup. Anything else that is put into `html` stays text. */
 export class Html {
   constructor(readonly text: string) {}
@@ -16,9 +14,4 @@ function markupOf(value: Content): string {
   if (value instanceof Html) return value.text;
   if (typeof value !== 'string') return value.map(markupOf).join('');
   return value.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
-}
-
-/** Writes as JSON escapes the characters that show as nothing, or that reorder the text around them. */
-export function revealed(text: string): string {
-  return escapeMatches(text, /(?![\n ])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}]/gu);
 }

@@ -2,10 +2,11 @@ import { ADMIN } from '../../core/access/policy.js';
 import { keyNameOf, type Principal } from '../../core/access/principal.js';
 import { stringifyJson } from '../../core/json.js';
 import type { WaitingCall } from '../../core/middleware.js';
+import { escapeHidden, escapeHiddenInJson } from '../../core/text.js';
 import { type Account, callerDigest } from '../../platform/accounts/account.js';
 import { clientSettings } from '../../platform/client-settings.js';
 import type { Page } from './document.js';
-import { type Content, type Html, html, revealed } from './html.js';
+import { type Content, type Html, html } from './html.js';
 
 export interface AccountState {
   readonly source: string;
@@ -64,9 +65,9 @@ function callCard(overview: Overview, { id, tool, caller, via, arguments: input,
     <button class="primary" name="decision" value="approve">Approve</button>
     <button name="decision" value="deny">Deny</button>`;
   const expiry = expiresAt.slice(0, 16).replace('T', ' ');
-  return html`<article class="card stack" aria-label="${tool}"><div><h3>${revealed(tool)}</h3>
-    <p class="muted">Asked by <strong>${revealed(caller)}</strong> (${via}). It waits until ${expiry} UTC.</p></div>
-    <pre>${revealed(stringifyJson(input, 2))}</pre>${form(overview, 'decide', { id }, controls)}</article>`;
+  return html`<article class="card stack" aria-label="${tool}"><div><h3>${escapeHidden(tool)}</h3>
+    <p class="muted">Asked by <strong>${escapeHidden(caller)}</strong> (${via}). It waits until ${expiry} UTC.</p></div>
+    <pre>${escapeHiddenInJson(stringifyJson(input, 2))}</pre>${form(overview, 'decide', { id }, controls)}</article>`;
 }
 
 function clientsSection({ base, principal }: Overview): Html {
