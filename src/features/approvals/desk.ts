@@ -6,7 +6,7 @@ import type { StoredCalls } from '../../platform/calls/stored-calls.js';
 
 const MAX_REASON_LENGTH = 1000;
 
-/** Where approvers see and decide calls. A command on the gateway's machine has every role, since it can make keys. */
+/** Lists and decides pending calls. The local command has every role, because it could create any key anyway. */
 export class Desk implements Approvals {
   constructor(
     private readonly calls: StoredCalls,
@@ -23,7 +23,7 @@ export class Desk implements Approvals {
       throw new ToolError('INVALID_INPUT', 'A decision is `approve` or `deny`.');
     }
     if (reason !== undefined && (typeof reason !== 'string' || reason.length > MAX_REASON_LENGTH)) {
-      throw new ToolError('INVALID_INPUT', `A reason is a text of up to ${MAX_REASON_LENGTH} characters.`);
+      throw new ToolError('INVALID_INPUT', `The reason must be a string of up to ${MAX_REASON_LENGTH} characters.`);
     }
     const call = await this.calls.find(id);
     if (call && isOwn(call, approver))
@@ -40,7 +40,7 @@ export class Desk implements Approvals {
   }
 }
 
-/** A stored key and a configured one of the same name are one person. */
+/** A stored key and a configured key with the same name count as the same person. */
 function isOwn({ caller }: StoredCall, approver: Principal): boolean {
   return callerId(caller) === callerId(approver);
 }

@@ -1,8 +1,7 @@
 import { replaceFixed } from '../../core/access/argument-rules.js';
 import { OWN_SOURCE } from '../../core/catalogue/entry.js';
 import { isPattern } from '../../core/catalogue/overrides.js';
-import type { Tool } from '../../core/catalogue/tool.js';
-import { asSeenBy } from '../../core/catalogue/tool.js';
+import { asSeenBy, type Tool } from '../../core/catalogue/tool.js';
 import { ToolError } from '../../core/errors.js';
 import type { Run } from '../../core/middleware.js';
 import { quote } from '../../core/names.js';
@@ -11,7 +10,7 @@ import { digestOfJson, type StoredCall } from '../../platform/calls/record.js';
 import type { StoredCalls } from '../../platform/calls/stored-calls.js';
 import type { Host } from '../../platform/plugin.js';
 
-/** The role that must approve a tool's calls. A pattern such as `*` doesn't reach the gateway's own tools. */
+/** The role that must approve a tool's calls. A pattern such as `*` doesn't apply to the gateway's built-in tools. */
 export function approverRoleOf({ rules, source }: Tool): string | undefined {
   const rule = rules.findLast(
     ({ pattern, settings }) => settings.approve !== undefined && (source !== OWN_SOURCE || !isPattern(pattern)),
@@ -19,7 +18,7 @@ export function approverRoleOf({ rules, source }: Tool): string | undefined {
   return rule?.settings.approve as string | undefined;
 }
 
-/** The step that stores a call in place of running it, and lets it through when it comes back approved. */
+/** Middleware that stores a call instead of running it, and lets the call through once it is approved. */
 export function waitingForApproval(
   calls: StoredCalls,
   host: Host,
@@ -59,7 +58,7 @@ export function notRun(why: string): ToolError {
   return new ToolError('REFUSED', `The call was approved, but has not run: ${why}.`);
 }
 
-/** A fixed value may be a secret of the gateway's. What the caller wrote is never hidden from an approver. */
+/** Redacts only fixed values, which may be the gateway's secrets. An approver sees everything that the caller wrote. */
 function shownArguments(input: unknown, { argumentRules }: Tool, redactor: Redactor): unknown {
   return replaceFixed(input, argumentRules, (value) => redactor.value(value));
 }

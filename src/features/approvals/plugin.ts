@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { compileOverrides, isPattern, type ToolOverride } from '../../core/catalogue/overrides.js';
-import { didYouMean, quote } from '../../core/names.js';
-import { type AuthSettings, roleNamesOf } from '../../platform/auth/settings.js';
+import { type AuthSettings, roleNamesOf, unknownRoleMessage } from '../../platform/auth/settings.js';
 import { StoredCalls } from '../../platform/calls/stored-calls.js';
 import { httpUrl, section } from '../../platform/config/fields.js';
 import { defineFeature } from '../../platform/plugin.js';
@@ -11,7 +10,7 @@ import { Runner } from './runner.js';
 import { STATUS_TOOL, statusRoute, statusTool } from './status.js';
 import { Webhook } from './webhook.js';
 
-/** Two of these only lead to another tool, and the third is how a caller learns of a decision. */
+/** `tools.call` and `tools.read` only forward to another tool, and the status tool is how a caller reads a decision. */
 const NEVER_WAITING = ['tools.call', 'tools.read', STATUS_TOOL];
 
 export const approvals = defineFeature({
@@ -25,7 +24,8 @@ export const approvals = defineFeature({
   checkOverrides,
   open(settings, host) {
     const calls = new StoredCalls(host.store);
-    // A reload may add the first `approve`, or remove the last.
+    // The status route always exists, so that stored calls stay readable after the last `approve` is removed. `accepts`
+    // returns false so that every reload opens the feature again with the new overrides.
     const always = { routes: [statusRoute(calls)], accepts: () => false };
     if (!Object.values(host.overrides).some(({ approve }) => approve !== undefined)) return always;
 
@@ -54,10 +54,7 @@ function checkOverrides(overrides: Record<string, ToolOverride>, auth: AuthSetti
     const role = settings.approve as string | undefined;
     if (role === undefined) continue;
     const place = `overrides.${pattern}.approve`;
-    if (!roles.includes(role)) {
-      const advice = didYouMean(role, roles) ?? `The roles are: ${roles.join(', ')}.`;
-      throw new Error(`${place}: No role is named ${quote(role)}. ${advice}`);
-    }
+    if (!roles.includes(role)) throw new Error(`${place}: ${unknownRoleMessage(role, roles)}`);
     if (!isPattern(pattern) && NEVER_WAITING.some(matches)) {
       throw new Error(`${place}: This tool can't wait for approval. Name the tools that do the work instead.`);
     }

@@ -12,10 +12,10 @@ import type { Host } from '../../platform/plugin.js';
 import { approverRoleOf, notRun } from './gate.js';
 
 const POLL_MS = 500;
-/** Longer than a rate limit's window, since the request itself was counted in it. */
+/** Longer than a rate limit's window, because the original request was counted in that window. */
 const LIMIT_WAIT_MS = 120_000;
 
-/** Runs approved calls, whichever process took the decision. */
+/** Runs approved calls, whichever process recorded the decision. */
 export class Runner {
   readonly #pipeline: Pipeline;
   #timer: NodeJS.Timeout | undefined;
@@ -105,7 +105,10 @@ export class Runner {
     return this.#pipeline.run({ name, input, tool, isRedirected: false }, call);
   }
 
-  /** What the roles allow is the pipeline's to check. A provider can't be asked without the caller's token. */
+  /**
+   * Checks that the caller still has the same key and roles. The pipeline checks what those roles allow. An OpenID
+   * provider can't be asked without the caller's token, so only the configured role mapping is checked.
+   */
   async #isSameCaller({ caller, request }: StoredCall): Promise<boolean> {
     if (caller.via === 'key') {
       const key = await this.host.keyOf(caller);

@@ -1,4 +1,4 @@
-// How a caller learns what became of a stored call: as a tool for a model, and as a route.
+// Reports a stored call's status, through a tool for models and a route for programs.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { type Entry, OWN_SOURCE } from '../../core/catalogue/entry.js';

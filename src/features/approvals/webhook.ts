@@ -24,14 +24,14 @@ export class Webhook {
   }
 
   async #send(url: string, call: StoredCall): Promise<void> {
-    // More people read a channel than may see the arguments.
+    // The arguments are left out, because a chat channel has more readers than a call has approvers.
     const { arguments: _, ...request } = waitingCallOf(call);
-    // As code, a name is no link or mention in a chat.
+    // Names are formatted as code, so that a chat service doesn't turn them into links or mentions.
     const [caller, tool, role] = [request.caller, request.tool, request.role].map(
       (name) => `\`${name.replace(/[`<>&\p{Cc}]/gu, '\uFFFD')}\``,
     );
     const text = `${caller} wants to call ${tool}. Someone with the role ${role} can decide. Its id is ${call.id}.`;
-    // The address is often a secret, and an error's message may hold it.
+    // Only the error's code is logged, because its message may contain the URL, which is often a secret.
     const problem = await fetch(url, {
       method: 'POST',
       headers: { 'content-type': 'application/json' },
@@ -44,6 +44,7 @@ export class Webhook {
         return response.ok ? undefined : `status ${response.status}`;
       })
       .catch((failure) => failure.cause?.code ?? failure.name);
-    if (problem) this.log.warn(`\`approvals.webhook\` failed (${problem}). The call ${call.id} waits all the same.`);
+    if (problem)
+      this.log.warn(`\`approvals.webhook\` failed (${problem}). The call ${call.id} still waits for approval.`);
   }
 }

@@ -1,4 +1,4 @@
-// What Toolyard asks of an authorization server. It is loaded only when a token has to be fetched.
+// Discovery and token requests to an authorization server. This file is loaded only when a token is needed.
 import {
   type AuthorizationServerMetadata,
   ClientCredentialsProvider,
@@ -30,7 +30,7 @@ const FINAL_REFUSALS = ['invalid_grant', 'invalid_client', 'unauthorized_client'
 export interface AuthorizationServer {
   readonly issuer: string;
   readonly metadata?: AuthorizationServerMetadata;
-  /** Whom the tokens are for (RFC 8707). */
+  /** The resource that tokens are requested for (RFC 8707). */
   readonly resource?: string;
   readonly scopes: readonly string[];
   readonly fetchFn: FetchLike;
@@ -40,11 +40,11 @@ export interface AuthorizationServer {
 export async function discover({ url, tls, oauth }: ProtectedServer, challenge = ''): Promise<AuthorizationServer> {
   const fetchFn = signInFetch(url, tls);
   const asked = extractWWWAuthenticateParams(new Response(null, { headers: { 'www-authenticate': challenge } }));
-  // A server need not publish this document. Its own origin is then the authorization server.
+  // This document is optional. Without it, the server's own origin is the authorization server.
   const about = await discoverOAuthProtectedResourceMetadata(url, asked, fetchFn).catch(() => undefined);
   const resource = oauth?.resource ?? resourceOf(url, about?.resource);
   const issuer = oauth?.issuer ?? about?.authorization_servers?.[0] ?? new URL('/', url).href;
-  // What a configured issuer calls itself needs no check, since the server had no say in choosing it.
+  // A configured issuer may report another name, because the operator chose it and the upstream server did not.
   const options = { fetchFn, skipIssuerValidation: oauth?.issuer !== undefined };
   return {
     issuer,
@@ -56,7 +56,7 @@ export async function discover({ url, tls, oauth }: ProtectedServer, challenge =
 }
 
 function resourceOf(url: string, claimed: string | undefined): string {
-  // The query may hold a key, which is none of the authorization server's business.
+  // The query may contain a key, which the authorization server must not see.
   const own = url.replace(/[?#].*/, '');
   if (claimed && !checkResourceAllowed({ requestedResource: own, configuredResource: claimed })) {
     throw new Error(
@@ -79,7 +79,10 @@ function explainMetadata(thrown: unknown): never {
   throw new Error(`The authorization server's metadata has no valid ${fields || 'form'}. Check \`oauth.issuer\`.`);
 }
 
-/** Entra refuses a `resource` that doesn't match the scopes, with codes of its own. The advice leads, as long texts are cut. */
+/**
+ * Entra rejects a `resource` that doesn't match the scopes, with its own error codes. The advice comes first in the
+ * message, because long messages are truncated.
+ */
 export function explainRefusal(thrown: unknown): never {
   const refusesResource =
     thrown instanceof OAuthError && (thrown.code === 'invalid_target' || /AADSTS90100[12]/.test(thrown.message));
@@ -94,13 +97,13 @@ export async function grantByClientCredentials(server: ProtectedServer, challeng
   const { clientId = '', clientSecret = '' } = server.oauth ?? {};
   const expectedIssuer = options.metadata?.issuer ?? issuer;
   const provider = new ClientCredentialsProvider({ clientId, clientSecret, expectedIssuer });
-  // The provider's own information insists on Basic, which not every server takes.
+  // The SDK's default client information forces Basic authentication, which some servers don't accept.
   provider.clientInformation = () => ({ client_id: clientId, client_secret: clientSecret, issuer: expectedIssuer });
   const scope = scopes.join(' ') || undefined;
   return tokenOf(await fetchToken(provider, issuer, { ...options, scope }).catch(explainRefusal));
 }
 
-/** The login with new tokens, or nothing if the authorization server has ended it. */
+/** Returns the login with new tokens, or undefined if the authorization server has permanently rejected it. */
 export async function refresh<Kept extends Login>(server: ProtectedServer, login: Kept): Promise<Kept | undefined> {
   const { issuer, metadata, resource, refreshToken } = login;
   if (!refreshToken) return undefined;
@@ -119,7 +122,7 @@ export async function refresh<Kept extends Login>(server: ProtectedServer, login
   }
 }
 
-/** With its secret, which for a configured client is never stored. */
+/** Returns the login's client. A configured client's secret is never stored, so it is added from the settings. */
 export function clientOf({ oauth }: ProtectedServer, { client }: Pick<Login, 'client'>): Login['client'] {
   return oauth?.clientId === client.client_id ? { ...client, client_secret: oauth.clientSecret } : client;
 }
@@ -128,7 +131,7 @@ export function tokenOf({ access_token, expires_in }: OAuthTokens): AccessToken 
   return accessToken(access_token, expires_in);
 }
 
-/** For the few requests of a sign-in. Only the server's own origin sees its client certificate. */
+/** A `fetch` for sign-in requests. It sends the client certificate only to the upstream server's own origin. */
 export function signInFetch(serverUrl: string, tls: TlsSettings | undefined): FetchLike {
   return async (address, init) => {
     const { origin } = new URL(address);

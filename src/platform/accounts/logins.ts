@@ -8,30 +8,32 @@ import type { Account, CallerLogin } from './account.js';
 import { type Login, type ProtectedServer, StoredLogin } from './stored-login.js';
 
 const MAX_CALLERS = 10_000;
-/** A service may still echo a token that was just replaced. Older ones go, since each slows the redactor. */
-const HIDDEN_SECRETS = 6;
-/** A 401 this soon after a refresh was most likely met with the token before. */
+/**
+ * How many of a caller's latest tokens are redacted. A service may echo a replaced token, but each slows the redactor.
+ */
+const MAX_REDACTED_TOKENS = 6;
+/** A 401 this soon after a refresh was most likely a response to the previous token. */
 const FRESH_MS = 5000;
 
 /** The service that a source's callers connect to. */
 export interface AccountService extends ProtectedServer {
-  /** Any other addresses that get the token. */
+  /** Other URLs that receive the token. If they change, callers must connect again. */
   readonly alsoAt?: readonly string[];
-  /** The `WWW-Authenticate` of its 401, where that may name its authorization server. */
+  /** Fetches the `WWW-Authenticate` header of the service's 401, which may name its authorization server. */
   challenge?(): Promise<string | undefined>;
 }
 
 type SignIn = Login & { readonly id: string; readonly refreshedAt?: number };
-type Kept = SignIn | CallerLogin;
+type AnyLogin = SignIn | CallerLogin;
 
-export function isSignIn(login: Kept): login is SignIn {
+export function isSignIn(login: AnyLogin): login is SignIn {
   return 'issuer' in login;
 }
 
-/** Callers' logins to one source. Each use reads the store, so a disconnect holds at once on every replica. */
+/** Callers' logins to one source. Each use reads the store, so a disconnect applies at once on every replica. */
 export class Logins {
   readonly #hidden = new LRUCache<string, Set<string>>({ max: MAX_CALLERS });
-  readonly #renewals = new Map<string, Promise<Kept | undefined>>();
+  readonly #renewals = new Map<string, Promise<AnyLogin | undefined>>();
 
   constructor(
     private readonly kind: Account['kind'],
@@ -39,14 +41,14 @@ export class Logins {
     private readonly service: () => Awaitable<AccountService>,
   ) {}
 
-  /** As it is stored, unless it has ended. */
-  async read(principal: Principal): Promise<Kept | undefined> {
+  /** Returns the login without refreshing it, or undefined if it has expired and can't be refreshed. */
+  async read(principal: Principal): Promise<AnyLogin | undefined> {
     const login = this.#hide(principal, await (await this.#stored(principal)).read());
     return login && isSignIn(login) && !login.refreshToken && Date.now() >= login.token.expiresAt ? undefined : login;
   }
 
-  /** Refreshed if it is near its end, or if its token is the `refused` one. */
-  async current(principal: Principal, refused?: string): Promise<Kept | undefined> {
+  /** Returns the login, after refreshing it if its token expires soon or equals `refused`. */
+  async current(principal: Principal, refused?: string): Promise<AnyLogin | undefined> {
     const login = await this.read(principal);
     if (!login?.refreshToken || !isSignIn(login)) return login;
     const isRefused = login.token.value === refused && Date.now() >= (login.refreshedAt ?? 0) + FRESH_MS;
@@ -64,18 +66,18 @@ export class Logins {
     await (await this.#stored(principal)).save(kept);
   }
 
-  /** Gives the login that was there. One that can't be read is forgotten all the same. */
-  async forget(principal: Principal): Promise<Kept | undefined> {
+  /** Deletes the login, even if it can't be decrypted, and returns it for revocation. */
+  async forget(principal: Principal): Promise<AnyLogin | undefined> {
     const stored = await this.#stored(principal);
     const login = await stored.read().catch(() => undefined);
     await stored.forget();
     return login;
   }
 
-  async #renew(principal: Principal, login: SignIn): Promise<Kept | undefined> {
+  async #renew(principal: Principal, login: SignIn): Promise<AnyLogin | undefined> {
     const [service, stored] = [await this.service(), await this.#stored(principal)];
     const { refresh } = await import('./authorization-server.js');
-    // A login that the provider has ended is stored as expired, so that every replica knows.
+    // If the provider rejects the refresh token, the login is stored as expired, so that every replica knows.
     const ended = { ...login, refreshToken: undefined, token: { ...login.token, expiresAt: 0 } };
     try {
       await stored.renew(login, async () => (await refresh(service, { ...login, refreshedAt: Date.now() })) ?? ended);
@@ -87,19 +89,19 @@ export class Logins {
     return this.read(principal);
   }
 
-  async #stored(principal: Principal): Promise<StoredLogin<Kept>> {
+  async #stored(principal: Principal): Promise<StoredLogin<AnyLogin>> {
     const service = await this.service();
     const holder = [this.kind, ownerOf(principal), ...(service.alsoAt ?? [])];
     return new StoredLogin(this.host.store, service, holder);
   }
 
-  #hide(principal: Principal, login: Kept | undefined): Kept | undefined {
+  #hide(principal: Principal, login: AnyLogin | undefined): AnyLogin | undefined {
     if (!login) return undefined;
     const owner = ownerOf(principal);
     const hidden = this.#hidden.get(owner) ?? new Set<string>();
     this.#hidden.set(owner, hidden);
     const { redactor } = this.host;
-    // Someone else may have pasted the same text, or it may be one of the gateway's own keys, so it is never forgotten.
+    // A pasted token stays redacted forever, because the same text may be another caller's token or a gateway key.
     if (!isSignIn(login)) redactor.add(login.token.value);
     else {
       redactor.add(login.client.client_secret);
@@ -108,7 +110,7 @@ export class Logins {
         if (!hidden.delete(secret)) redactor.add(secret);
         hidden.add(secret);
       }
-      for (const old of [...hidden].slice(0, -HIDDEN_SECRETS)) if (hidden.delete(old)) redactor.forget(old);
+      for (const old of [...hidden].slice(0, -MAX_REDACTED_TOKENS)) if (hidden.delete(old)) redactor.forget(old);
     }
     return login;
   }

@@ -13,7 +13,9 @@ import { type AccountService, isSignIn, Logins } from './logins.js';
 import type { Attempt } from './sign-in.js';
 import type { Login } from './stored-login.js';
 
-/** Says that a request did not run for want of a token. An MCP transport passes on only the text of a failure. */
+/**
+ * Marks a request that did not run because it had no token. It is text because an MCP transport keeps only messages.
+ */
 export const WANTS_ACCOUNT = 'It wants a connected account.';
 
 const WAIT_MS = 300_000;
@@ -21,9 +23,9 @@ const POLL_MS = 500;
 const MAX_WAITING = 1000;
 const TOKEN = /^[!-~]{8,8192}$/;
 
-/** Callers' own accounts at one source: how they connect, and what a call does until they have. */
+/** Connects callers to their own accounts at one source, and handles calls by those who have not connected yet. */
 export class OwnAccount implements Account, CallerLogins {
-  /** Hears that a caller has connected or disconnected in this process. */
+  /** Called when a caller connects or disconnects in this process. */
   onChange?: (principal: Principal) => Awaitable<unknown>;
   readonly logins: Logins;
   readonly #waiting = new FairShare(MAX_WAITING);
@@ -93,7 +95,7 @@ export class OwnAccount implements Account, CallerLogins {
     return login;
   }
 
-  /** If the request finds no token that works, the caller is asked to connect, and it is sent again. */
+  /** Runs `request`. If the caller has no valid token, asks them to connect and then retries once. */
   async whenConnected<T>(call: Call, request: () => Promise<T>): Promise<T> {
     const { principal } = call;
     for (let mayAsk = true; ; mayAsk = false) {
@@ -108,7 +110,7 @@ export class OwnAccount implements Account, CallerLogins {
     }
   }
 
-  /** Sends the caller to their page, if their client can. Says whether they then connected. */
+  /** Asks the caller's client to open the account page, if it can. Resolves with true if the caller then connects. */
   async askToConnect(call: Call, refused?: CallerLogin): Promise<boolean> {
     const { principal, caller } = call;
     const url = this.#linkFor(principal, caller.gatewayUrl?.());
@@ -120,9 +122,9 @@ export class OwnAccount implements Account, CallerLogins {
     if (!place) return false;
     try {
       const elicitationId = randomUUID();
-      const message = `Connect your own account at "${this.name}" to go on.`;
+      const message = `Connect your own account at "${this.name}" to continue.`;
       const { action } = await call.elicit({ key: 'toolyard-connect', mode: 'url', message, url, elicitationId });
-      // A client accepts as it opens the page, and the person may finish on any replica.
+      // The client accepts as soon as it opens the page. The person may finish on any replica, so poll the store.
       giveUpAt = Math.min(giveUpAt, Date.now() + WAIT_MS);
       for (let polls = 0; action === 'accept' && Date.now() < giveUpAt; polls++) {
         const login = await this.logins.read(principal);
@@ -152,7 +154,7 @@ export class OwnAccount implements Account, CallerLogins {
       : `You have not connected your account at "${this.name}".`;
     const advice = url
       ? `Open ${url} to connect, then try again.`
-      : "That is done on the gateway's /account page, by someone who calls it over HTTP with a key or a sign-in.";
+      : "Only a caller who signs in over HTTP can connect one, on the gateway's /account page.";
     return new ToolError('NOT_CONNECTED', `${state} ${advice}`, { details: { source: this.name, url } });
   }
 
@@ -181,14 +183,14 @@ export class OwnAccount implements Account, CallerLogins {
       const [service, { discover }] = await Promise.all([this.service(), import('./authorization-server.js')]);
       return await work(await discover(service, await service.challenge?.()), service);
     } catch (thrown) {
-      // The provider may have dropped the client.
+      // The provider may have deleted the registered client, so the next attempt registers again.
       this.#registered = undefined;
       throw new ToolError('UPSTREAM_ERROR', this.host.redactor.text(messageOf(thrown)).slice(0, 500));
     }
   }
 }
 
-/** Whether a request was not sent for want of a token, or met a 401. Either way it did not run. */
+/** Whether a request had no token or got a 401. In both cases it did not run, so a retry is safe. */
 export function wantsAccount(thrown: unknown): boolean {
   return (
     messageOf(thrown).includes(WANTS_ACCOUNT) ||

@@ -7,16 +7,21 @@ const oauthFields = {
     .enum(['authorization_code', 'client_credentials'])
     .default('authorization_code')
     .describe('`client_credentials` signs in with no person. The default needs `toolyard login`.'),
-  clientId: z.string().min(1).optional().describe('Left out, `toolyard login` registers a client.'),
+  clientId: z.string().min(1).optional().describe('By default, `toolyard login` registers a client.'),
   clientSecret: z.string().trim().min(1).optional(),
-  scopes: z.array(z.string().min(1)).optional().describe('Left out: those that the server asks for.'),
-  issuer: httpUrl.optional().describe('The authorization server. Left out: the one that the server names.'),
+  scopes: z.array(z.string().min(1)).optional().describe('By default, the scopes that the server asks for.'),
+  issuer: httpUrl.optional().describe('The authorization server. By default, the one that the server names.'),
   resource: z
     .union([z.literal(false), z.string().min(1)], { error: 'Must be an address, or `false`.' })
     .optional()
-    .describe('Whom tokens are asked for. Left out: the server. `false` is for a provider that refuses to be told.'),
+    .describe('The resource that tokens are requested for. By default, the server. `false` sends no resource.'),
   callbackHost: z.enum(['127.0.0.1', 'localhost']).optional().describe('How the redirect address names this machine.'),
-  callbackPort: z.int().min(1).max(65535).optional().describe('Where the browser returns to. Left out: any free port.'),
+  callbackPort: z
+    .int()
+    .min(1)
+    .max(65535)
+    .optional()
+    .describe('The port of the redirect address. By default, any free port.'),
 };
 
 export const oauthSettings = section(oauthFields)
@@ -29,7 +34,7 @@ export const oauthSettings = section(oauthFields)
 
 const { clientId, clientSecret, scopes, issuer, resource } = oauthFields;
 
-/** For an HTTP service, whose shared sign-in is its `auth`. */
+/** The `oauth` key of an HTTP service. It is always per caller, because `auth` configures the shared sign-in. */
 export const perCallerOAuth = section({
   perCaller: z.literal(true, { error: 'Must be `true`. For a sign-in that all callers share, use `auth`.' }),
   clientId,

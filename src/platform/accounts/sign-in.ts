@@ -1,4 +1,4 @@
-// The authorization code flow with PKCE, from the first page to the revocation.
+// The authorization code flow with PKCE, and token revocation.
 import {
   assertSecureTokenEndpoint,
   exchangeAuthorization,
@@ -65,7 +65,7 @@ export async function finishSignIn(
     clientInformation: clientOf(server, { client }),
     authorizationCode: codeIn(answer, authority),
     codeVerifier,
-    // The library would check `iss` again, and knows only this spelling of it.
+    // `codeIn` has checked `iss`. The library checks it again, and accepts only the spelling in the metadata.
     iss: metadata?.issuer,
     redirectUri,
     fetchFn,
@@ -73,7 +73,7 @@ export async function finishSignIn(
   return { issuer, metadata, resource, client, token: tokenOf(tokens), refreshToken: tokens.refresh_token };
 }
 
-/** Nothing in an answer from another issuer is used or shown, not even its error (RFC 9207, section 2.4). */
+/** A response from another issuer is neither used nor shown, not even its error (RFC 9207, section 2.4). */
 function codeIn(answer: URLSearchParams, { issuer, metadata }: AuthorizationServer): string {
   const iss = answer.get('iss');
   const isGenuine =
@@ -89,7 +89,10 @@ function codeIn(answer: URLSearchParams, { issuer, metadata }: AuthorizationServ
   );
 }
 
-/** An OpenID provider gives a refresh token only for `offline_access`. Alone, that would displace the default scopes. */
+/**
+ * An OpenID provider issues a refresh token only for `offline_access`. That scope is never sent alone, because it would
+ * replace the provider's default scopes.
+ */
 function scopeFor({ scopes, metadata }: AuthorizationServer): string | undefined {
   if (scopes.length === 0) return undefined;
   const offline = metadata?.scopes_supported?.includes('offline_access') ? ['offline_access'] : [];
@@ -115,13 +118,13 @@ function register(
   });
 }
 
-/** The address goes to the system's opener, which would run a `file:` or an application's scheme too. */
+/** Allows only web URLs, because the system's opener would also launch a `file:` URL or an application's scheme. */
 function webPage(url: URL): string {
   if (!/^https?:$/.test(url.protocol)) throw new Error(`The sign-in page ${quote(url.href)} is not a web address.`);
   return assertSecureTokenEndpoint(url).href;
 }
 
-/** RFC 7009. The access tokens of a grant end with its refresh token. */
+/** Revokes a login (RFC 7009). Revoking the refresh token also revokes its access tokens. */
 export async function revoke(server: ProtectedServer, login: Login): Promise<boolean> {
   const fetchFn = signInFetch(server.url, server.tls);
   const endpoint = await revocationEndpointOf(login, fetchFn);
@@ -137,7 +140,7 @@ export async function revoke(server: ProtectedServer, login: Login): Promise<boo
   return (await fetchFn(assertSecureTokenEndpoint(endpoint), request)).ok;
 }
 
-/** The library leaves this one out of an OpenID provider's metadata. */
+/** The library drops `revocation_endpoint` from an OpenID provider's metadata, so it may have to be fetched again. */
 async function revocationEndpointOf({ issuer, metadata }: Login, fetchFn: FetchLike): Promise<string | undefined> {
   if (metadata && 'revocation_endpoint' in metadata) return metadata.revocation_endpoint as string | undefined;
   const response = await fetchFn(`${issuer.replace(/\/$/, '')}/.well-known/openid-configuration`);

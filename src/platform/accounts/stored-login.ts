@@ -14,12 +14,14 @@ export interface ProtectedServer {
   readonly oauth?: OAuthSettings;
 }
 
-/** What a sign-in leaves. It names its own authorization server, so a refresh token goes to no other. */
+/**
+ * The result of a sign-in. It records the authorization server, so that the refresh token is sent to no other server.
+ */
 export interface Login {
   readonly issuer: string;
   readonly metadata?: AuthorizationServerMetadata;
   readonly resource?: string;
-  /** With a secret only where the client was registered. A configured one stays in the configuration. */
+  /** Includes a secret only for a dynamically registered client. A configured secret is never stored. */
   readonly client: OAuthClientInformationMixed;
   readonly token: AccessToken;
   readonly refreshToken?: string;
@@ -29,14 +31,14 @@ export interface Login {
 const LEASE_MS = 20_000;
 const POLL_MS = 100;
 
-/** One server's login in the store. Under another name or URL, the server has none. */
+/** One server's login in the store. It is keyed by name and URL, so changing either requires a new login. */
 export class StoredLogin<Kept extends { readonly refreshToken?: string } = Login> {
   readonly #id: string;
 
   constructor(
     private readonly store: Store,
     { name, url }: ProtectedServer,
-    /** What tells one person's login from another's. The gateway's own has none. */
+    /** Identifies the person who owns the login. It is empty for the gateway's shared login. */
     holder: readonly string[] = [],
   ) {
     this.#id = hash('sha256', JSON.stringify([name, url, ...holder]));
@@ -62,8 +64,8 @@ export class StoredLogin<Kept extends { readonly refreshToken?: string } = Login
   }
 
   /**
-   * Replaces `stale` with what `refresh` gives, unless another process does so first.
-   * They take turns, since a refresh token that is used twice can end the whole login.
+   * Replaces `stale` with the result of `refresh`, unless another process does so first. A lease lets only one process
+   * refresh, because a provider may revoke the whole login when a refresh token is used twice.
    */
   async renew(stale: Kept, refresh: () => Promise<Kept | undefined>): Promise<Kept | undefined> {
     const giveUpAt = Date.now() + 2 * LEASE_MS;
@@ -83,9 +85,9 @@ export class StoredLogin<Kept extends { readonly refreshToken?: string } = Login
     }
   }
 
-  /** Takes effect only if the login is still `from`, and its lease ends by `freeAt`. */
+  /** Writes only if the stored login still equals `from`, and its lease expires by `freeAt`. */
   async #update(from: Kept, to: Kept, leasedUntil: number, freeAt: number): Promise<boolean> {
-    // A rotation of the key changes the stored text but not the login, so a miss is looked at again.
+    // Rotating the encryption key changes the stored text but not the login, so retry when no row matched.
     for (;;) {
       const row = await this.#row();
       if (!row || row.leased_until > freeAt || JSON.stringify(row.login) !== JSON.stringify(from)) return false;

@@ -1,4 +1,4 @@
-// Who is signed in with a browser. Sessions are in the store, so every replica knows them and a sign-out is final.
+// Browser sessions are kept in the store, so that a sign-in or a sign-out applies on every replica.
 import type { Kysely } from 'kysely';
 import { ownerOf, type Principal } from '../../core/access/principal.js';
 import { ToolError } from '../../core/errors.js';
@@ -33,14 +33,14 @@ export class BrowserSessions {
     this.#store = store.withMigrations('browser sessions', MIGRATIONS);
   }
 
-  /** Takes a key or an access token. `secret` is for the cookie. */
+  /** Starts a session for a key or an access token. The returned `secret` goes in the cookie. */
   async open(credential: string): Promise<{ secret: string; lifetimeMs: number }> {
     const principal = await this.authenticator.authenticate({ authorization: `Bearer ${credential}` });
     const secret = newSecret();
     const proof = await this.#proofOf(secret, principal);
     if (!proof) throw new ToolError('UNAUTHENTICATED', 'This key is not valid.');
     const now = Date.now();
-    // The provider's word on a person's groups holds only as long as its token.
+    // The groups in a token are valid only until it expires, so the session must not outlive the token.
     const expiry = Math.min(now + LIFETIME_MS, principal.via === 'oidc' ? expiryOf(credential) : Infinity);
     const owner = digestOf(ownerOf(principal));
     const row = { digest: digestOf(secret), owner, principal: JSON.stringify(principal), proof, expires_at: expiry };
@@ -78,7 +78,10 @@ export class BrowserSessions {
     );
   }
 
-  /** Mixed with the secret, so that the store holds nothing to guess a key by. */
+  /**
+   * The proof changes when the caller's key or roles change. It includes the cookie's secret, so that someone who reads
+   * the store can't use it to guess a key.
+   */
   async #proofOf(secret: string, principal: Principal): Promise<string | undefined> {
     const standing = await this.authenticator.standingOf(principal);
     return standing && digestOf(`${secret}\n${standing}`);
@@ -89,7 +92,7 @@ export class BrowserSessions {
   }
 }
 
-/** Of a token that has been verified. */
+/** Doesn't check the signature, so the token must already be verified. */
 function expiryOf(token: string): number {
   return Math.floor(JSON.parse(Buffer.from(token.split('.')[1] ?? '', 'base64url').toString()).exp * 1000);
 }

@@ -1,4 +1,4 @@
-// What a verified token says about its holder.
+// Reads the caller's identity and roles from the claims of a verified token.
 
 import type { Principal } from '../../core/access/principal.js';
 import { ToolError } from '../../core/errors.js';
@@ -17,19 +17,20 @@ export class MissingScope extends ToolError {
 }
 
 /**
- * An ID token tells a client who signed in, and grants nothing. It has the issuer and keys of an access token,
- * and at Entra its audience too. No one mark tells them apart at every provider, so the surest come first.
+ * An ID token tells a client who signed in, and must not grant access. It has the same issuer and signing keys as an
+ * access token, and at Entra the same audience. No single claim tells the two apart at every provider, so the most
+ * reliable checks come first.
  */
 export function isIdToken(claims: Claims, headerType = ''): boolean {
   const has = (...names: string[]): boolean => names.some((name) => claims[name] !== undefined);
-  // RFC 9068 names the kind in the header, Keycloak in `typ`, and Cognito in `token_use`.
+  // RFC 9068 puts the token's type in the header, Keycloak in `typ`, and Cognito in `token_use`.
   const kinds = textsOf([headerType, claims.typ, claims.token_use]);
   if (kinds.some((kind) => /^id(?:_token(?:\+jwt)?)?$/i.test(kind))) return true;
   if (kinds.some((kind) => /^(?:(?:application\/)?at\+jwt|bearer|access)$/i.test(kind))) return false;
   if (has('at_hash', 'c_hash')) return true;
   if (has('scope', 'scp')) return false;
   if (has('nonce')) return true;
-  // An ID token is addressed to its client. An access token names its client apart, or is addressed to a URI.
+  // An ID token's audience is its client. An access token names the client in another claim, or has a URI as audience.
   const audiences = textsOf(claims.aud);
   const namesClient =
     has('client_id', 'cid', 'appid', 'azpacr') || textsOf(claims.azp).some((id) => !audiences.includes(id));
@@ -39,9 +40,9 @@ export function isIdToken(claims: Claims, headerType = ''): boolean {
 export function principalOf(claims: Claims, { idClaim, rolesClaim, roles, scopes }: OidcSettings): Principal {
   const id = claimAt(claims, idClaim);
   if (typeof id !== 'string' || id === '')
-    throw new ToolError('UNAUTHENTICATED', `This token has no ${quote(idClaim)} claim to name its holder.`);
+    throw new ToolError('UNAUTHENTICATED', `This token has no ${quote(idClaim)} claim to identify the caller.`);
 
-  // Entra and Okta call it `scp`, and Entra leaves out the application's URI in front of each scope.
+  // Entra and Okta name the claim `scp`, and Entra omits the application's URI in front of each scope.
   const granted = textsOf(claims.scope ?? claims.scp).flatMap((text) => text.split(' '));
   const missing = scopes.find(
     (scope) =>
@@ -49,7 +50,7 @@ export function principalOf(claims: Claims, { idClaim, rolesClaim, roles, scopes
   );
   if (missing) throw new MissingScope(missing);
 
-  // Entra's way to say that the groups didn't fit.
+  // Entra sets `_claim_names` when the user's groups don't fit in the token.
   if (claimAt(claims, `_claim_names.${rolesClaim}`) !== undefined)
     throw new ToolError(
       'REFUSED',
@@ -61,7 +62,7 @@ export function principalOf(claims: Claims, { idClaim, rolesClaim, roles, scopes
   return Object.freeze({ id, via: 'oidc', roles: Object.freeze([...new Set(held)].sort()) });
 }
 
-/** A claim's own name may hold dots, as a URL does. Otherwise they lead into it. */
+/** Tries `name` literally first, because a claim's name may contain dots. Otherwise `name` is a dotted path. */
 function claimAt(claims: Claims, name: string): unknown {
   return claims[name] ?? name.split('.').reduce<unknown>((value, key) => (value as Claims | undefined)?.[key], claims);
 }

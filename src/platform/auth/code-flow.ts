@@ -2,29 +2,31 @@
 import { hash } from 'node:crypto';
 import { messageOf, ToolError } from '../../core/errors.js';
 import type { Logger } from '../../core/logger.js';
-import { discover, fetchJson } from './provider.js';
+import { discover, fetchJson, PROVIDER_TIMES } from './provider.js';
 import { RecentCopy } from './recent-copy.js';
 import { isTrustedUrl, type OidcSettings } from './settings.js';
-
-const TIMES = { gapMs: 2000, refreshAfterMs: 5 * 60_000, trustForMs: 3_600_000 };
 
 export interface Attempt {
   readonly state: string;
   readonly verifier: string;
   readonly redirectUri: string;
-  /** The MCP endpoint. A token for it names the caller and the roles that the person's MCP client has. */
+  /** The MCP endpoint's URL. A token for it gives the person the same identity and roles as in their MCP client. */
   readonly resource: string;
 }
 
 export class CodeFlow {
-  readonly #about = new RecentCopy("The sign-in provider's addresses", () => discover(this.settings.issuer), TIMES);
+  readonly #metadata = new RecentCopy(
+    "The sign-in provider's addresses",
+    () => discover(this.settings.issuer),
+    PROVIDER_TIMES,
+  );
 
   constructor(
     readonly settings: OidcSettings,
     private readonly log: Logger,
   ) {}
 
-  /** Where to send the browser. */
+  /** Returns the provider's URL to redirect the browser to. */
   async begin({ state, verifier, redirectUri, resource }: Attempt): Promise<string> {
     const { clientId = '', scopes } = this.settings;
     const url = new URL(await this.#logged(this.#endpoint('authorization_endpoint')));
@@ -42,21 +44,23 @@ export class CodeFlow {
     return url.href;
   }
 
-  /** Trades an answer that has this attempt's `state` for an access token, which is yet to be verified. */
+  /**
+   * Exchanges the callback's code for an access token. The caller must check `state` first, and verify the token after.
+   */
   finish(attempt: Attempt, answer: URLSearchParams): Promise<string> {
     const { issuer } = this.settings;
     if ((answer.get('iss') ?? issuer) !== issuer)
       throw new ToolError('REFUSED', 'This answer is from another provider.');
     const code = answer.get('code');
-    if (code) return this.#logged(this.#trade(code, attempt));
+    if (code) return this.#logged(this.#exchange(code, attempt));
     const reason = answer.get('error_description') ?? answer.get('error') ?? 'It gave no code.';
     throw new ToolError('REFUSED', `The provider did not sign you in: ${reason}`);
   }
 
-  async #trade(code: string, { verifier, redirectUri, resource }: Attempt): Promise<string> {
+  async #exchange(code: string, { verifier, redirectUri, resource }: Attempt): Promise<string> {
     const { clientId = '', clientSecret } = this.settings;
     const endpoint = await this.#endpoint('token_endpoint');
-    const methods = this.#about.current()?.token_endpoint_auth_methods_supported;
+    const methods = this.#metadata.current()?.token_endpoint_auth_methods_supported;
     const basic =
       clientSecret && methods?.includes('client_secret_basic') !== false
         ? `Basic ${btoa([clientId, clientSecret].map(encodeURIComponent).join(':'))}`
@@ -75,12 +79,12 @@ export class CodeFlow {
   }
 
   async #endpoint(name: 'authorization_endpoint' | 'token_endpoint'): Promise<string> {
-    const url = (this.#about.current() ?? (await this.#about.next()))[name];
+    const url = (this.#metadata.current() ?? (await this.#metadata.next()))[name];
     if (url && isTrustedUrl(url)) return url;
-    throw new Error(`it names no https \`${name}\``);
+    throw new Error(`its metadata has no HTTPS \`${name}\``);
   }
 
-  /** The cause may name hosts, and this person is not known yet. */
+  /** Only the log gets the cause, because it may name internal hosts and the person is not authenticated yet. */
   #logged<T>(step: Promise<T>): Promise<T> {
     return step.catch((failure) => {
       this.log.error(`A sign-in at ${this.settings.issuer} failed: ${messageOf(failure)}`);

@@ -1,9 +1,9 @@
-// Checks what an operator asks of a stored key, for the command and the console alike.
+// Validates the input for a stored key. The command line and the console share these checks.
 import { didYouMean, quote } from '../../core/names.js';
 import { duration } from '../config/fields.js';
 import { type AuthSettings, roleNamesOf } from './settings.js';
 
-/** A fault in what was asked, as opposed to one of the store. */
+/** The operator's input is invalid, as opposed to a failure of the store. */
 export class AuthInputError extends Error {}
 
 /** Refuses a role that the configuration doesn't have. */
@@ -16,7 +16,7 @@ export function checkRole(role: string, auth: AuthSettings | undefined): void {
   throw new AuthInputError(`No role is named ${quote(role)}. ${advice}`);
 }
 
-/** Gives the roles for the stored key `name`, each once. */
+/** Validates the roles for the stored key `name`, and returns them without duplicates. */
 export function checkedRoles(name: string, roles: readonly string[], auth: AuthSettings | undefined): string[] {
   if (typeof auth !== 'object')
     throw new AuthInputError('This gateway asks for no key. Add `auth: {}` to its configuration.');
@@ -27,7 +27,7 @@ export function checkedRoles(name: string, roles: readonly string[], auth: AuthS
   return [...new Set(roles)];
 }
 
-/** In milliseconds, or undefined for `never`. `field` is what the operator knows the value as. */
+/** Returns milliseconds, or undefined for `never`. `field` names the flag or form field in the error message. */
 export function lifetimeOf(expires: string, field: string): number | undefined {
   const lifetimeMs = duration.safeParse(expires).data;
   if (!lifetimeMs && expires !== 'never')

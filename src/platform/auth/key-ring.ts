@@ -9,7 +9,7 @@ export interface Key {
   readonly expiresAt: number;
 }
 
-/** Keys are looked up by digest, so the time that a lookup takes says nothing about them. */
+/** Keys are looked up by digest, so the time that a lookup takes reveals nothing about a key. */
 export function digestOf(key: string): string {
   return hash('sha256', key, 'base64');
 }
@@ -22,7 +22,7 @@ export class KeyRing {
   readonly byDigest: ReadonlyMap<string, Key>;
   readonly byHolder: ReadonlyMap<string, Key>;
 
-  /** A key that is unchanged since `last` keeps its principal, and so whatever is cached for it. */
+  /** A key that is unchanged since `last` keeps its principal object, so caches keyed by that object stay valid. */
   constructor(keys: readonly Key[], last?: KeyRing) {
     const kept = keys.map((key) => {
       const known = last?.byDigest.get(key.digest);

@@ -26,12 +26,12 @@ const ALGORITHMS = [
   'EdDSA',
   'Ed25519',
 ];
-const TIMES = { gapMs: 2000, refreshAfterMs: 5 * 60_000, trustForMs: 3_600_000 };
+export const PROVIDER_TIMES = { gapMs: 2000, refreshAfterMs: 5 * 60_000, trustForMs: 3_600_000 };
 const FETCH_TIMEOUT_MS = 4000;
 const MAX_DOCUMENT_BYTES = 1024 * 1024;
 
-/** The part of a provider's discovery document that is used. */
-export interface About {
+/** The fields that Toolyard uses from a provider's discovery document. */
+interface ProviderMetadata {
   issuer?: string;
   jwks_uri?: string;
   authorization_endpoint?: string;
@@ -40,14 +40,14 @@ export interface About {
 }
 
 export class Provider {
-  readonly #keys = new RecentCopy("The sign-in provider's keys", () => this.#fetchKeys(), TIMES);
+  readonly #keys = new RecentCopy("The sign-in provider's keys", () => this.#fetchKeys(), PROVIDER_TIMES);
 
   constructor(
     private readonly settings: OidcSettings,
     private readonly log: Logger,
   ) {}
 
-  /** A failure is logged, and the first token tries again. */
+  /** Never rejects. A failure is logged, and the first request with a token retries. */
   async readKeys(): Promise<void> {
     await this.#keys.next().catch(() => {});
   }
@@ -86,9 +86,10 @@ export class Provider {
   async #fetchKeys(): Promise<JWTVerifyGetKey> {
     const { issuer } = this.settings;
     try {
-      const about = await discover(issuer);
-      if (!about.jwks_uri || !isTrustedUrl(about.jwks_uri)) throw new Error('it names no https `jwks_uri`');
-      return createLocalJWKSet(await fetchJson<JSONWebKeySet>(about.jwks_uri));
+      const metadata = await discover(issuer);
+      if (!metadata.jwks_uri || !isTrustedUrl(metadata.jwks_uri))
+        throw new Error('its metadata has no HTTPS `jwks_uri`');
+      return createLocalJWKSet(await fetchJson<JSONWebKeySet>(metadata.jwks_uri));
     } catch (failure) {
       this.log.error(`The keys of ${issuer} could not be read: ${messageOf(failure)}`);
       throw new ToolError('UNAVAILABLE', "The sign-in provider's keys could not be read. See the gateway's log.");
@@ -96,13 +97,14 @@ export class Provider {
   }
 }
 
-export async function discover(issuer: string): Promise<About> {
-  const about = await fetchJson<About>(`${issuer.replace(/\/$/, '')}/.well-known/openid-configuration`);
-  if (about.issuer !== issuer) throw new Error(`it calls itself ${about.issuer}, which \`issuer\` must match exactly`);
-  return about;
+export async function discover(issuer: string): Promise<ProviderMetadata> {
+  const metadata = await fetchJson<ProviderMetadata>(`${issuer.replace(/\/$/, '')}/.well-known/openid-configuration`);
+  if (metadata.issuer !== issuer)
+    throw new Error(`it calls itself ${metadata.issuer}, which \`issuer\` must match exactly`);
+  return metadata;
 }
 
-/** Gets `url`, or posts `form` to it. */
+/** Sends a GET to `url`, or a POST if there is a `form`. */
 export async function fetchJson<T>(url: string, form?: URLSearchParams, authorization?: string): Promise<T> {
   const dispatcher = createDispatcher();
   try {
@@ -112,7 +114,7 @@ export async function fetchJson<T>(url: string, form?: URLSearchParams, authoriz
       body: form?.toString(),
       origin,
       path: pathname + search,
-      // Some providers' firewalls refuse a request that names no agent.
+      // Some providers' firewalls reject a request without a user agent.
       headers: {
         accept: 'application/json, */*',
         'user-agent': USER_AGENT,

@@ -5,14 +5,14 @@ import { ToolError } from '../../core/errors.js';
 const READ_DEADLINE_MS = 5000;
 
 interface CopyTimes {
-  /** The least time between two reads, however many callers ask. */
+  /** The minimum time between two reads, however many callers ask. */
   readonly gapMs: number;
   readonly refreshAfterMs: number;
-  /** An older copy is not used, even if no newer one can be had. */
+  /** A copy older than this is never used, even if a refresh fails. */
   readonly trustForMs: number;
 }
 
-/** A recent copy of something that lives elsewhere. It is read only while somebody asks for it. */
+/** Caches a remote value. It refreshes only when asked for the value, so an idle gateway sends no requests. */
 export class RecentCopy<T> {
   #copy: T | undefined;
   #copiedAt = Number.NEGATIVE_INFINITY;
@@ -25,7 +25,7 @@ export class RecentCopy<T> {
     private readonly times: CopyTimes,
   ) {}
 
-  /** The copy, if it can still be trusted. */
+  /** Returns the cached value unless it is too old, and starts a background refresh when one is due. */
   current(): T | undefined {
     const now = performance.now();
     if (now - this.#copiedAt > this.times.trustForMs) return undefined;
@@ -33,7 +33,7 @@ export class RecentCopy<T> {
     return this.#copy;
   }
 
-  /** A copy made after this call. */
+  /** Resolves with a value that was read after this call. */
   next(): Promise<T> {
     this.#queued ??= sleep(Math.max(0, this.#triedAt + this.times.gapMs - performance.now())).then(() =>
       this.#copyNow(),

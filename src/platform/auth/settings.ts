@@ -25,7 +25,7 @@ export const argumentRules = z.record(z.string(), argumentRule);
 
 const role = section({
   allow: patterns.describe('Names of tools and prompts, and addresses of resources. `*` is a wildcard.'),
-  deny: patterns.describe("The same. It wins over what any of the caller's roles allows."),
+  deny: patterns.describe("Names and addresses to forbid, even if another of the caller's roles allows them."),
   sources: patterns.describe('Allows all that these sources offer.'),
   denySources: patterns.describe('Denies all that these sources offer.'),
   readOnly: z.boolean().optional().describe('Allows only tools that are marked read-only.'),
@@ -38,7 +38,8 @@ const role = section({
   metrics: z.boolean().optional().describe('Shows all of `/metrics`. It allows no tool.'),
 }).refine((it) => !it.arguments || it.allow || it.sources || it.readOnly, {
   path: ['arguments'],
-  message: "A role's guards hold only for what that role allows, and this one allows nothing.",
+  message:
+    "A role's guards apply only to the tools that it allows, and this one allows nothing. Add `allow`, `sources` or `readOnly`.",
 });
 
 const roleSettings = z
@@ -70,13 +71,13 @@ const keys = z.record(z.string(), apiKey).superRefine((named, context) => {
   }
 });
 
-/** Whoever can change the provider's keys on their way here can sign in as anyone. */
+/** Requires HTTPS except on loopback, because anyone who can alter the provider's keys in transit can forge tokens. */
 export function isTrustedUrl(url: string): boolean {
   return URL.canParse(url) && (new URL(url).protocol === 'https:' || isLoopback(new URL(url).hostname));
 }
 
 const name = z.string().min(1);
-const names = z.union([name, z.array(name).min(1)], { error: 'Must be a text, or a list of them.' });
+const names = z.union([name, z.array(name).min(1)], { error: 'Must be a string, or a list of strings.' });
 
 const oidc = section({
   issuer: httpUrl
@@ -105,13 +106,16 @@ export const authSettings = z
         keys: keys.default({}).describe('API keys, by the name of their holder.'),
         oidc: oidc.optional(),
       }).superRefine(({ roles, oidc }, context) => {
-        // A misspelt role would lose its `deny` and its limits, while the group's other roles still allow.
+        // Ignoring a misspelt role would drop its `deny` and its limits, while the group's other roles still grant
+        // access.
         const known = [ADMIN, ...Object.keys(roles)];
         for (const [group, held] of Object.entries(oidc?.roles ?? {})) {
           for (const role of [held].flat().filter((role) => !known.includes(role))) {
-            const advice = didYouMean(role, known) ?? `The roles are: ${known.join(', ')}.`;
-            const message = `No role is named ${quote(role)}. ${advice}`;
-            context.addIssue({ code: 'custom', path: ['oidc', 'roles', group], message });
+            context.addIssue({
+              code: 'custom',
+              path: ['oidc', 'roles', group],
+              message: unknownRoleMessage(role, known),
+            });
           }
         }
       }),
@@ -123,6 +127,10 @@ export const authSettings = z
   .describe('Who may call. `none` lets anyone in, on any address.');
 
 export type AuthSettings = z.output<typeof authSettings>;
+
+export function unknownRoleMessage(role: string, known: readonly string[]): string {
+  return `No role is named ${quote(role)}. ${didYouMean(role, known) ?? `The roles are: ${known.join(', ')}.`}`;
+}
 
 export function roleNamesOf(auth: AuthSettings | undefined): string[] {
   return [ADMIN, ...Object.keys(typeof auth === 'object' ? auth.roles : {})];

@@ -1,13 +1,12 @@
 // The keys that `toolyard keys` manages. Only their digests are kept.
-import { randomBytes } from 'node:crypto';
 import { STORED_ID_PREFIX } from '../../core/access/principal.js';
 import { didYouMean, quote } from '../../core/names.js';
 import type { Database, Store } from '../store/store.js';
 import type { Tables } from '../store/tables.js';
 import { AuthInputError } from './key-input.js';
-import { digestOf, KeyRing, keyHolder } from './key-ring.js';
+import { digestOf, KeyRing, keyHolder, newSecret } from './key-ring.js';
 
-/** Tells a stored key from any other token without asking the store, and lets secret scanners find one. */
+/** The prefix identifies a stored key without a query, and lets secret scanners find leaked keys. */
 export const STORED_KEY_PREFIX = 'tyk_';
 const MAX_WORKING_KEYS = 10_000;
 const NAME = /^\w[\w.@-]{0,127}$/;
@@ -30,7 +29,7 @@ export async function createKey(
 ): Promise<StoredKey & { key: string }> {
   if (!NAME.test(name))
     throw new AuthInputError("A key's name is up to 128 letters, digits and `_.@-`, such as ci or ada@example.com.");
-  const key = STORED_KEY_PREFIX + randomBytes(32).toString('base64url');
+  const key = STORED_KEY_PREFIX + newSecret();
   const now = Date.now();
   const expiry = lifetimeMs === undefined ? null : now + lifetimeMs;
   if (Number.isNaN(new Date(expiry ?? now).getTime()))
@@ -61,7 +60,7 @@ export async function listKeys(store: Store): Promise<StoredKey[]> {
   return rows.map(describe);
 }
 
-/** Replaces the roles of a working key, and gives those that it had. */
+/** Replaces the roles of an active key, and returns its previous roles. */
 export async function setKeyRoles(store: Store, name: string, roles: readonly string[]): Promise<string[]> {
   await requireName(store, name);
   const before = await store.transact(async (database) => {
@@ -104,7 +103,7 @@ export interface StoredRing {
 }
 
 export async function readStoredRing(database: Database, last: StoredRing | undefined): Promise<StoredRing> {
-  // Rows are only added, revoked and given other roles, so these change with every change.
+  // A row is only ever added, revoked or given new roles, so every change alters one of these aggregates.
   const counts = await database
     .selectFrom('api_keys')
     .select(({ fn }) => [
@@ -133,7 +132,10 @@ function workingRows(database: Database): Promise<Row[]> {
     .execute();
 }
 
-/** A replica that still reads only `role` must not see one of several, since another may deny. */
+/**
+ * An older replica reads only `role`. With several roles that column stays empty, because the replica would otherwise
+ * miss what the other roles deny.
+ */
 function columnsFor(roles: readonly string[]): Pick<Row, 'role' | 'roles'> {
   const [role = '', ...others] = roles;
   return others.length > 0 ? { role: '', roles: JSON.stringify(roles) } : { role, roles: null };

@@ -6,9 +6,9 @@ import type { Provider } from './provider.js';
 import { CLOCK_SKEW_SECONDS, type OidcSettings } from './settings.js';
 
 const MAX_CACHED_CHARACTERS = 32 * 1024 * 1024;
-/** So that a token stops working once its provider has withdrawn the key that signed it. */
+/** Cached tokens are verified again, so that a token stops working once the provider withdraws its signing key. */
 const VERIFY_AGAIN_MS = 60_000;
-/** The end of a signature is as unique as the whole token, and far quicker to look up. */
+/** The cache key is the end of the signature, which is as unique as the whole token and much faster to look up. */
 const TAIL = -32;
 
 interface Verified {
@@ -17,7 +17,7 @@ interface Verified {
   readonly until: number;
 }
 
-/** The tokens of one OpenID provider, by the `Authorization` header that they came in. */
+/** Verifies the tokens of one OpenID provider, and caches each result by its `Authorization` header. */
 export class Tokens {
   readonly #verified = new LRUCache<string, Verified>({
     maxSize: MAX_CACHED_CHARACTERS,

@@ -6,7 +6,7 @@ import { isObject, type JsonObject, parseOwnJson, stringifyJson } from '../../co
 import { copyOutcome, isNative, type Outcome } from '../../core/outcome.js';
 import type { Migrations } from '../store/store.js';
 
-/** Once released, a version never changes: add another. */
+/** Never change a released migration. Add a new one instead. */
 export const CALL_MIGRATIONS: Migrations = [
   [
     `create table calls (
@@ -21,12 +21,12 @@ export const CALL_MIGRATIONS: Migrations = [
 ];
 
 /**
- * `pending` → `approved` → `running` → `completed`, whether the tool succeeded or failed. It never goes back.
- * `unknown` is not stored: it is a `running` call whose process has stopped giving signs of life.
+ * A call moves only forward: `pending` → `approved` → `running` → `completed`, whether the tool succeeded or failed.
+ * `unknown` is not stored. It is a `running` call whose process has stopped sending heartbeats.
  */
 export type CallStatus = 'pending' | 'approved' | 'running' | 'completed' | 'denied' | 'cancelled' | 'unknown';
 
-/** Times are milliseconds since 1970. What a caller wrote is JSON, which can hold what a text column can't. */
+/** Times are milliseconds since 1970. Callers' text is stored as JSON, because a text column can't hold NUL. */
 export interface CallRow {
   id: string;
   owner: string;
@@ -34,7 +34,7 @@ export interface CallRow {
   tool: string;
   status: Exclude<CallStatus, 'unknown'>;
   request: string | null;
-  /** The same for a retry of the same request. */
+  /** Identifies the request, so that a retry finds the existing call. */
   digest: string | null;
   role: string | null;
   decision: string | null;
@@ -48,17 +48,17 @@ export interface CallRow {
   alive_until: number;
 }
 
-/** What it takes to make a call later. */
+/** Everything that is needed to run a call later. */
 export interface CallRequest {
-  /** As the caller gave it. */
+  /** The input as the caller sent it. */
   readonly input: unknown;
-  /** As the tool will get it, after repairs, defaults and fixed values. */
+  /** The input as the tool will get it, after repairs, defaults and fixed values. Fixed secrets are redacted. */
   readonly arguments: unknown;
-  /** Of the exact arguments, since a secret of the gateway's is hidden in those above. */
+  /** The digest of the arguments before redaction. */
   readonly digest: string;
   /** The digest of the caller's key, so that a new key of the same name doesn't revive the call. */
   readonly key?: string;
-  /** The source that the caller had asked for alone. */
+  /** The source's name, if the call came through the endpoint of a single source. */
   readonly alone?: string;
 }
 
@@ -77,7 +77,7 @@ export interface StoredCall {
   readonly request?: CallRequest;
   readonly role?: string;
   readonly decision?: Decision;
-  /** What a running call has asked and has had no answer to, by key. */
+  /** The running call's unanswered questions, by key. */
   readonly questions: Readonly<Record<string, Question>>;
   /** Set once it is `completed`. */
   readonly outcome?: Outcome;

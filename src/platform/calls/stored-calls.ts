@@ -19,30 +19,30 @@ import {
   type StoredCall,
 } from './record.js';
 
-/** From the last change of status, or the last sign of life. */
+/** How long a call is kept after its last status change or heartbeat. */
 const KEEP_MS = 24 * 3600_000;
-/** Several signs of life may be late before a run counts as lost. */
+/** A running call counts as lost after this long without a heartbeat. */
 const ALIVE_MS = 15_000;
-const BEAT_MS = 1000;
+const HEARTBEAT_MS = 1000;
 const FINISH_ATTEMPTS = 10;
 const MAX_OPEN = 100;
 const MAX_ENDED = 1000;
 const MAX_ENDED_BYTES = 64 * 1024 ** 2;
 const MAX_OUTCOME_BYTES = 16 * 1024 ** 2;
-/** Of a request, and of a call's open questions or its answers. */
-const MAX_MESSAGE_BYTES = 1024 ** 2;
+/** Applies separately to a request, to a call's open questions, and to its answers. */
+const MAX_COLUMN_BYTES = 1024 ** 2;
 const MAX_LISTED = 200;
 
 type Database = Kysely<{ calls: CallRow }>;
 
-/** Hears what other processes do to a call that this one runs. */
+/** Receives what other processes do to a call that this process is running. */
 export interface RunListener {
   cancelled?(): void;
   /** Called once for each answer. */
   answered?(key: string, answer: unknown): void;
 }
 
-/** The calls that outlive their request. Each change of status is one conditional write, so only one process wins it. */
+/** Stores calls that outlive their request. Each status change is a conditional write, so only one process succeeds. */
 export class StoredCalls {
   readonly #store: Store;
 
@@ -55,7 +55,7 @@ export class StoredCalls {
     return this.#transact((database) => insert(database, caller, { tool, status: 'running' }));
   }
 
-  /** Stores a call that waits for someone with `role`. A retry gets the same one, until that has ended. */
+  /** Stores a call that waits for someone with `role`. A retry returns the same call until that call has ended. */
   hold(caller: Principal, tool: string, role: string, request: CallRequest): Promise<[StoredCall, isNew: boolean]> {
     const json = bounded(request, 'A call that needs approval');
     const digest = digestOfJson([caller.roles, tool, role, request.key, request.digest]);
@@ -66,24 +66,26 @@ export class StoredCalls {
     });
   }
 
-  /** Another caller's call is as unknown as one that has expired. */
+  /** Another caller's call gives the same error as an expired call, so that its existence is not revealed. */
   async read(id: string, caller: Principal): Promise<StoredCall> {
     const call = await this.find(id);
     if (call && ownerOf(call.caller) === ownerOf(caller)) return call;
     throw new ToolError('NOT_FOUND', 'You have no call with this id. A call is kept for 24 hours.');
   }
 
-  /** Whoever it belongs to. */
+  /** Finds a call without checking who owns it. */
   async find(id: string): Promise<StoredCall | undefined> {
-    const [row] = await this.#use((database) => kept(database).selectAll().where('id', '=', id).execute());
+    const [row] = await this.#use((database) => unexpired(database).selectAll().where('id', '=', id).execute());
     return row && callOf(row);
   }
 
-  /** Others' calls that wait for one of `roles`, or for any role. Each caller's oldest come first. */
+  /**
+   * Lists other callers' calls that wait for one of `roles`, or for any role. Callers take turns, oldest call first.
+   */
   async pending(approver: Principal, roles?: readonly string[]): Promise<StoredCall[]> {
     if (roles?.length === 0) return [];
     const rows = await this.#use((database) =>
-      kept(database)
+      unexpired(database)
         .selectAll()
         .where('status', '=', 'pending')
         .where('owner', '!=', ownerOf(approver))
@@ -96,7 +98,7 @@ export class StoredCalls {
     return rows.map(callOf);
   }
 
-  /** False if it no longer waits. */
+  /** Resolves with false if the call is no longer pending. */
   decide(id: string, decision: Decision): Promise<boolean> {
     const status = decision.isApproved ? 'approved' : 'denied';
     return this.#move(id, ['pending'], { status, decision: stringifyJson(decision) });
@@ -106,31 +108,31 @@ export class StoredCalls {
   async claim(): Promise<StoredCall | undefined> {
     for (;;) {
       const [row] = await this.#use((database) =>
-        kept(database).selectAll().where('status', '=', 'approved').orderBy('created_at').limit(1).execute(),
+        unexpired(database).selectAll().where('status', '=', 'approved').orderBy('created_at').limit(1).execute(),
       );
       if (!row) return undefined;
       if (await this.#move(row.id, ['approved'], { status: 'running' })) return { ...callOf(row), status: 'running' };
     }
   }
 
-  /** False if it had ended. The process that runs it hears of this within a second. */
+  /** Resolves with false if the call has already ended. The process that runs it notices within a second. */
   async cancel(id: string, caller: Principal): Promise<boolean> {
     const { status } = await this.read(id, caller);
     return status !== 'unknown' && this.#move(id, ['pending', 'approved', 'running'], { status: 'cancelled' });
   }
 
-  /** Gives signs of life until `running` settles, and then stores its outcome. Rejects if the store stays down. */
+  /** Sends heartbeats until `running` settles, and then stores its outcome. Rejects if the store stays down. */
   async keepAlive(id: string, running: Promise<Outcome>, listener: RunListener = {}): Promise<void> {
     const over = new AbortController();
     const beating = (async () => {
-      while (await sleep(BEAT_MS, true, { signal: over.signal, ref: false }).catch(() => false)) {
-        // The next one may get through.
-        await this.#beat(id, listener).catch(() => {});
+      while (await sleep(HEARTBEAT_MS, true, { signal: over.signal, ref: false }).catch(() => false)) {
+        // A failed heartbeat is ignored, because the next may succeed.
+        await this.#heartbeat(id, listener).catch(() => {});
       }
     })();
     const outcome = await running.finally(() => over.abort());
     await beating;
-    for (let attempt = 1; ; attempt++, await sleep(BEAT_MS)) {
+    for (let attempt = 1; ; attempt++, await sleep(HEARTBEAT_MS)) {
       try {
         return await this.#finish(id, outcome);
       } catch (failure) {
@@ -153,7 +155,7 @@ export class StoredCalls {
     ]);
   }
 
-  async #beat(id: string, listener: RunListener): Promise<void> {
+  async #heartbeat(id: string, listener: RunListener): Promise<void> {
     const { updated_at: _, ...times } = timesFromNow();
     const [row] = await this.#use((database) =>
       database.updateTable('calls').set(times).where('id', '=', id).returning(['status', 'answers']).execute(),
@@ -188,7 +190,7 @@ export class StoredCalls {
 
   #editQuestions(id: string, edit: (questions: JsonObject, answers: JsonObject) => JsonObject[]): Promise<void> {
     return this.#transact(async (database) => {
-      const running = kept(database).where('id', '=', id).where('status', '=', 'running');
+      const running = unexpired(database).where('id', '=', id).where('status', '=', 'running');
       const [row] = await running.select(['questions', 'answers']).execute();
       if (!row) return;
       const [questions, answers] = edit(parseColumn(row.questions) ?? {}, parseColumn(row.answers) ?? {}).map((all) =>
@@ -227,12 +229,12 @@ export class StoredCalls {
 
 type Query = SelectQueryBuilder<{ calls: CallRow }, 'calls', object>;
 
-function kept(database: Database): Query {
+function unexpired(database: Database): Query {
   return database.selectFrom('calls').where('expires_at', '>', Date.now());
 }
 
 function openCallsOf(database: Database, owner: string): Query {
-  return kept(database)
+  return unexpired(database)
     .where('owner', '=', owner)
     .where((row) =>
       row.or([
@@ -269,10 +271,10 @@ async function insert(
   );
 }
 
-/** Removes what has expired, and the oldest of one owner's ended calls. Nobody's calls push out another's. */
+/** Deletes expired calls, and this owner's oldest ended calls above the limits. Limits are per owner. */
 async function makeRoom(database: Database, owner: string): Promise<void> {
   await database.deleteFrom('calls').where('expires_at', '<=', Date.now()).execute();
-  const ended = await kept(database)
+  const ended = await unexpired(database)
     .select(['id', 'bytes'])
     .where('owner', '=', owner)
     .where('id', 'not in', openCallsOf(database, owner).select('id'))
@@ -288,6 +290,6 @@ async function makeRoom(database: Database, owner: string): Promise<void> {
 
 function bounded(value: unknown, what: string): string {
   const json = stringifyJson(value);
-  if (Buffer.byteLength(json) <= MAX_MESSAGE_BYTES) return json;
+  if (Buffer.byteLength(json) <= MAX_COLUMN_BYTES) return json;
   throw new ToolError('TOO_LARGE', `${what} may take up to 1 MiB in the store. Send less.`);
 }

@@ -12,7 +12,7 @@ export interface VaultReply {
   readonly body: JsonObject;
 }
 
-/** Vault's HTTP API. A request rejects unless Vault itself gave a verdict on it. */
+/** A client for Vault's HTTP API. A request rejects unless Vault itself answers with 200, 400, 403 or 404. */
 export class VaultApi {
   constructor(
     private readonly address: URL,
@@ -20,18 +20,18 @@ export class VaultApi {
     private readonly dispatcher: Dispatcher,
   ) {}
 
-  /** A POST if there is a `body`. */
+  /** Sends a POST if there is a `body`, and a GET otherwise. */
   async send(path: string, token?: string, body?: JsonObject): Promise<VaultReply> {
     const url = new URL(this.address);
     url.pathname = `${url.pathname.replace(/\/+$/, '')}/v1/${path.split('/').map(encodeURIComponent).join('/')}`;
     const request = {
       method: body ? 'POST' : 'GET',
-      // A Vault proxy may insist on the first of these.
+      // A Vault proxy may require `x-vault-request`.
       headers: { 'x-vault-request': 'true', 'x-vault-token': token, 'x-vault-namespace': this.namespace },
       body: body && JSON.stringify(body),
       signal: AbortSignal.timeout(TIMEOUT_MS),
     };
-    // The signal alone doesn't end a wait for the connection.
+    // The abort signal doesn't interrupt a pending connection, so `within` enforces the timeout too.
     const reply = await within(TIMEOUT_MS, this.#follow(url, request)).catch((cause) => {
       if (!request.signal.aborted) throw this.#unavailable(messageOf(cause));
     });
@@ -44,7 +44,7 @@ export class VaultApi {
     return this.dispatcher.destroy();
   }
 
-  /** A standby node sends its callers to the active one. */
+  /** Follows redirects, because a standby node redirects to the active node. */
   async #follow(url: URL, request: Omit<Dispatcher.RequestOptions, 'path'>, redirects = 0): Promise<VaultReply> {
     const response = await this.dispatcher.request({ ...request, origin: url.origin, path: url.pathname });
     const { statusCode: status, headers } = response;
@@ -69,7 +69,7 @@ export function reasonOf({ status, body: { errors } }: VaultReply): string {
   return text ? `${status}: ${text}` : `status ${status}`;
 }
 
-/** A 404 from a proxy in front of Vault must not be taken for a deleted secret. */
+/** Rejects a body that is not from Vault, so that a proxy's 404 is not mistaken for a deleted secret. */
 async function readBody({ statusCode, body }: Dispatcher.ResponseData): Promise<JsonObject> {
   const bytes = await readBounded(body, MAX_MESSAGE_BYTES);
   try {

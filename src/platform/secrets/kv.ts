@@ -7,7 +7,7 @@ import { reasonOf, VaultApi, type VaultReply } from './api.js';
 import { VaultSession } from './session.js';
 import type { VaultSettings } from './settings.js';
 
-/** Vault's verdict on a path: its values, or why there are none and what to do. */
+/** The result of reading a path: its values, or a message that says why there are none and what to do. */
 export type Verdict = { readonly values: JsonObject } | { readonly problem: string };
 
 interface Mount {
@@ -16,7 +16,7 @@ interface Mount {
   readonly isVersioned: boolean;
 }
 
-/** Any other engine may make new credentials on each read. */
+/** Only these engines are read, because other engines may create new credentials on each read. */
 const STATIC_ENGINES = ['kv', 'generic', 'cubbyhole'];
 const NO_ACCESS = 'Vault denies access, or has no such mount. Check the path, and that the policy grants `read`';
 
@@ -49,13 +49,13 @@ export class KeyValueStore {
 
   constructor(private readonly session: VaultSession) {}
 
-  /** Rejects if Vault gave no verdict. */
+  /** Rejects if Vault is unavailable or refuses the login. A missing or forbidden secret resolves with a `problem`. */
   async read(path: string): Promise<Verdict> {
     const known = [...this.#mounts.values()].find((mount) => path.startsWith(mount.path));
     const verdict = known && (await this.#readFrom(known, path));
     if (verdict && 'values' in verdict) return verdict;
 
-    // A miss can also mean that the mount was upgraded.
+    // A miss can also mean that the mount was upgraded to KV version 2, so look the mount up again.
     const mount = await this.#findMount(path);
     if ('problem' in mount) return mount;
     this.#mounts.set(mount.path, mount);
@@ -68,14 +68,14 @@ export class KeyValueStore {
     return this.session.close();
   }
 
-  /** Unlike `sys/mounts`, this answers any token that may use some path in the mount. */
+  /** Unlike `sys/mounts`, this endpoint accepts any token that has access to some path in the mount. */
   async #findMount(path: string): Promise<Mount | { problem: string }> {
     const reply = await this.session.get(`sys/internal/ui/mounts/${path}`);
     if (reply.status === 403) return { problem: `${NO_ACCESS} on it.` };
     const { path: mounted = '', type = '', options } = dataOf(reply) as Partial<MountInfo>;
     if (!STATIC_ENGINES.includes(type)) return { problem: `It is in a "${type}" engine. Only KV engines are read.` };
 
-    // The answer may start with namespaces that the path leaves to the header.
+    // The returned path may start with namespaces, which Toolyard sends in a header instead of in the path.
     const mountPath = mounted
       .split('/')
       .map((_, index, segments) => segments.slice(index).join('/'))
@@ -104,5 +104,5 @@ interface MountInfo {
 
 function dataOf(reply: VaultReply): JsonObject {
   if (reply.status === 200 && isObject(reply.body.data)) return reply.body.data;
-  throw new Error(`Vault did not serve it (${reasonOf(reply)}). Check \`vault.address\` and \`vault.namespace\`.`);
+  throw new Error(`Vault rejected the request (${reasonOf(reply)}). Check \`vault.address\` and \`vault.namespace\`.`);
 }

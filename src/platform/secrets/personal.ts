@@ -10,7 +10,7 @@ import type { SecretReference } from '../config/references.js';
 import type { CallerCredentials } from '../plugin.js';
 import { type Vault, valueIn } from './vault.js';
 
-/** What is kept beside a password, and would spoil results if it were hidden. */
+/** Keys that are stored beside a password but are not secret. Redacting their values would damage results. */
 const PLAIN_KEY = /(?:^|[_-])(?:user|username|name|login|email|id|url)$/i;
 
 /** One caller's credentials for one source. */
@@ -80,7 +80,7 @@ export class PersonalCredentials implements CallerCredentials {
       if (this.principal !== CATALOGUE) {
         throw new ToolError('UNAVAILABLE', `"${this.source}" needs your own credentials. ${reason}`);
       }
-      // Many servers list their tools to anyone.
+      // Listing goes ahead without the value, because many servers list their tools without credentials.
       this.missing = reason;
       return undefined;
     }
@@ -89,7 +89,7 @@ export class PersonalCredentials implements CallerCredentials {
   async #read(name: string, reference: SecretReference): Promise<string> {
     this.#paths.add(reference.path);
     const value = valueIn(await this.vault().readPersonal(reference.path), reference);
-    // Sent empty, it could leave the call to whatever shared credential the source has.
+    // An empty value could make the call fall back to the source's shared credential.
     if (!value.trim()) throw new Error(`The key "${reference.key}" of the secret ${reference.path} is empty.`);
     if (!PLAIN_KEY.test(reference.key)) {
       this.redactor.addCarrier(name);

@@ -6,11 +6,11 @@ import type { Redactor } from '../../core/redaction/redactor.js';
 import type { KeyValueStore, Verdict } from './kv.js';
 import type { VaultSettings } from './settings.js';
 
-/** What is known of one path. */
+/** The cached state of one secret's path. */
 export interface Entry {
   readonly path: string;
   readonly onChange?: () => void;
-  /** The same object until it changes. */
+  /** Keeps its identity until the secret changes, so that users can compare it by reference. */
   verdict?: Verdict;
   checkedAt: number;
   loading?: Promise<Verdict>;
@@ -27,7 +27,7 @@ export class VaultReader {
     private readonly host: { readonly redactor: Redactor; readonly log: Logger },
   ) {}
 
-  /** Never rejects. Those who ask at the same time share one reading. */
+  /** Never rejects. Concurrent loads of an entry share one request. */
   load(entry: Entry): Promise<Verdict> {
     entry.loading ??= this.#ask(entry).then((verdict) => {
       const before = entry.verdict;
@@ -47,7 +47,7 @@ export class VaultReader {
     await this.#store?.then((store) => store.close()).catch(() => {});
   }
 
-  /** If Vault can't be asked, the last values are kept. */
+  /** Returns the last known values if Vault is unavailable. */
   async #ask({ path, verdict: last }: Entry): Promise<Verdict> {
     try {
       const verdict = await (await this.#connect()).read(segmentsOf(path).join('/'));

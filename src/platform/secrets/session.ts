@@ -9,12 +9,12 @@ const LOGIN_PAUSE_MS = 1000;
 
 interface Lease {
   readonly client_token: string;
-  /** In seconds. 0 never ends. */
+  /** In seconds. 0 means that the token never expires. */
   readonly lease_duration: number;
   readonly renewable: boolean;
 }
 
-/** Requests under a token that is kept alive: renewed, and with AppRole replaced when it can't be. */
+/** Sends requests with a Vault token and renews it. With AppRole, it logs in again when renewal is not possible. */
 export class VaultSession {
   #token: Promise<string> | undefined;
   #issued: Lease | undefined;
@@ -79,7 +79,7 @@ export class VaultSession {
 
   #keepAlive(token: string, { lease_duration: seconds, renewable }: Lease): void {
     if (!(seconds > 0)) return;
-    // A renewal that gives less than the login did has met the token's maximum age.
+    // A lease that is shorter than the login's means that the token has reached its maximum TTL.
     const isLast = !renewable || seconds < (this.#issued?.lease_duration ?? 0);
     this.#later(Math.min(seconds * 500, LONGEST_RENEWAL_GAP_MS), () =>
       isLast ? this.#dropToken() : void this.#renew(token),
@@ -95,7 +95,7 @@ export class VaultSession {
     else this.#dropToken();
   }
 
-  /** The next request logs in. A configured token has no successor, so it stays. */
+  /** With AppRole, makes the next request log in again. A configured token can't be replaced, so it is kept. */
   #dropToken(): void {
     if (typeof this.credential !== 'string') this.#token = undefined;
   }

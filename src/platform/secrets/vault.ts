@@ -14,7 +14,7 @@ import type { VaultSettings } from './settings.js';
 
 const DEFAULT_REFRESH_MS = 30_000;
 const MISS_REMEMBERED_MS = 2000;
-/** However many calls ask for a refresh, Vault sees one round in this time. */
+/** A round reads all shared secrets again. At most one round starts in this time, however many calls ask for one. */
 const ROUND_GAP_MS = 500;
 const REFRESH_WAIT_MS = 2000;
 const MAX_PATHS = 1000;
@@ -27,14 +27,14 @@ type Secret = Readonly<Record<string, unknown>>;
 interface VaultHost {
   readonly redactor: Redactor;
   readonly log: Logger;
-  /** A secret that was read before has changed, gone or appeared. */
+  /** Called when a secret that was requested earlier changes, disappears or appears. */
   onChange?(): void;
 }
 
 /** No configuration depends on one caller's secret, so it has no `onChange`. */
 type PersonalEntry = Entry & { suspectedAt?: number };
 
-/** Loads nothing, and reaches nothing, until the first read. */
+/** Neither loads the Vault client nor contacts Vault until the first read. */
 export function openVault(settings: VaultSettings | undefined, host: VaultHost): Vault {
   return new Vault(settings ?? {}, host);
 }
@@ -65,7 +65,7 @@ export class Vault {
     this.#refreshMs = settings.refresh ?? DEFAULT_REFRESH_MS;
   }
 
-  /** Synchronous once the secret is known, and the same object until it changes. */
+  /** Returns synchronously once the secret is cached, and returns the same object until the secret changes. */
   read(path: string): Awaitable<Secret> {
     const entry = this.#entries.get(path);
     if (entry?.verdict && 'values' in entry.verdict) return entry.verdict.values;
@@ -73,8 +73,8 @@ export class Vault {
   }
 
   /**
-   * For one caller's secret. There are too many to poll, so it is read again when it is used and has grown old,
-   * or at once if it `isSuspect`, as after a 401.
+   * Reads one caller's secret. There are too many of these to poll, so a secret is read again when it is used after the
+   * refresh interval. `isSuspect` forces a new read, for example after a 401.
    */
   async readPersonal(path: string, { isSuspect = false } = {}): Promise<Secret> {
     if (!isWellFormed(path)) return this.#valuesOf(path, MALFORMED);
@@ -118,7 +118,7 @@ export class Vault {
     return this.#reader.load(entry);
   }
 
-  /** A round that has begun may have read too early, so callers share the next one. */
+  /** A round in progress may have read a secret before it changed, so callers wait for the next round and share it. */
   #queueRound(): Promise<void> {
     this.#nextRound ??= this.#rested.then(async () => {
       this.#nextRound = undefined;
