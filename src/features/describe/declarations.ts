@@ -2,7 +2,7 @@ import { isReadOnly } from '../../core/catalogue/hints.js';
 import type { Tool } from '../../core/catalogue/tool.js';
 import { isObject, type JsonObject, stringifyJson } from '../../core/json.js';
 import { commentOf, keyOf, TypeWriter } from '../../core/schema/typescript.js';
-import { headOf } from '../../core/text.js';
+import { cut, headOf } from '../../core/text.js';
 
 const INPUT_BUDGET = 2400;
 const RESULT_BUDGET = 800;
@@ -73,9 +73,4 @@ function wordsOf(text: string): string[] {
       .toLowerCase()
       .match(/[\p{L}\d]+/gu) ?? []
   );
-}
-
-function cut(text: string, bytes: number): string {
-  const head = headOf(text, bytes);
-  return head.length < text.length ? `${head}…` : text;
 }

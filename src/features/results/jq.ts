@@ -1,7 +1,7 @@
 // Runs jq as WebAssembly, with no access to our files or environment. It patches globals, so load it only in a worker.
 import { messageOf } from '../../core/errors.js';
 import { requirePackage } from '../../core/require-package.js';
-import { cut } from './shape.js';
+import { cut } from '../../core/text.js';
 
 /** Of the WebAssembly builds of jq, only this one has the memory for a result of 50 MB. */
 interface JqWeb {

@@ -1,9 +1,10 @@
 import type { ToolResult } from '../../core/definitions.js';
 import type { JsonObject } from '../../core/json.js';
+import { cut } from '../../core/text.js';
 import type { Download, Link } from '../../platform/links/download.js';
 import type { Payload } from './payload.js';
 import type { StoredResult } from './repository.js';
-import { cut, shapeOf } from './shape.js';
+import { shapeOf } from './shape.js';
 
 /** The only property in a notice's structured content. */
 const STORED_RESULT = 'storedResult';

@@ -1,6 +1,6 @@
 import { isObject } from '../../core/json.js';
 import { jsonTypeOf } from '../../core/json-text.js';
-import { headOf } from '../../core/text.js';
+import { cut } from '../../core/text.js';
 
 const SAMPLED_ITEMS = 200;
 const MAX_KEYS = 30;
@@ -14,12 +14,6 @@ export function shapeOf(data: unknown, maxBytes: number): string {
     if (Buffer.byteLength(shape) <= maxBytes) return shape;
   }
   return cut(describe([data], 1), maxBytes);
-}
-
-/** At most `maxBytes` of `text`, ending on a whole character. */
-export function cut(text: string, maxBytes: number): string {
-  const head = headOf(text, maxBytes);
-  return head.length < text.length ? `${head}…` : text;
 }
 
 /** Describes all the values found at one path with a single type. */
