@@ -24,6 +24,7 @@ export type { ExecutionResult } from './core/outcome.js';
 export { type Outcome, outcomeOf } from './core/outcome.js';
 export { ToolRegistry } from './core/registry.js';
 export { foreignSchema } from './core/schema/json-schema.js';
+export type { ToolTypes } from './core/tool-types.js';
 export { createGateway, type Gateway, type GatewayOptions } from './gateway/gateway.js';
 export { aiChatTool, contextStatsTool } from './gateway/ready-chat.js';
 export {

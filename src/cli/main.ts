@@ -72,6 +72,10 @@ command('call', 'call a tool and print its result')
   .argument('[input]', 'the input as JSON, or - to read it from stdin', '{}')
   .action(async (name, input, options) => (await import('./call.js')).call(name, input, options));
 
+command('types', 'write TypeScript declarations for every tool')
+  .argument('[file]', 'where to write them (default: toolyard.d.ts beside the configuration)')
+  .action(async (file, options) => (await import('./types.js')).types(file, options));
+
 command('calls', 'show the audit log')
   .option('--caller <name>', "only this caller's")
   .option('--name <pattern>', 'only these tools, resources or prompts; * is a wildcard')

@@ -12,6 +12,7 @@ import type {
   SampleResult,
 } from './mcp-types.js';
 import type { ExecutionResult } from './outcome.js';
+import type { CallArguments, ToolData, ToolName } from './tool-types.js';
 import type { TraceCarrier } from './trace-context.js';
 
 /** Whether a model is given every tool, or a way to search them. */
@@ -44,7 +45,10 @@ export interface ToolContext {
   /** Asks for the folders that the caller works in. */
   listRoots(request?: Keyed): Promise<RootsResult>;
   /** Calls another tool as the same caller, with that caller's access and limits. Never rejects. */
-  call<Out = Untyped>(name: string, input?: unknown): Promise<ExecutionResult<Out>>;
+  call<Out = Untyped, Name extends string = string>(
+    name: ToolName<Name>,
+    ...rest: CallArguments<Name>
+  ): Promise<ExecutionResult<ToolData<Name, Out>>>;
 }
 
 export interface Question {

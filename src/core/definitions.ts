@@ -54,11 +54,12 @@ export interface ToolMetadata {
   [other: string]: unknown;
 }
 
-export interface UnifiedToolDefinition<In = Untyped, Out = Untyped> extends Described {
+/** The handler receives `In`. A caller sends `Sent`, which differs if the schema has defaults or transforms. */
+export interface UnifiedToolDefinition<In = Untyped, Out = Untyped, Sent = unknown> extends Described {
   description: string;
   category?: string;
   /** Left out for a tool that takes nothing. */
-  inputSchema?: Schema<In>;
+  inputSchema?: Schema<In, Sent>;
   outputSchema?: Schema<Out>;
   annotations?: ToolAnnotations;
   metadata?: ToolMetadata;
@@ -105,9 +106,9 @@ export interface PromptDefinition extends Completable {
 
 export type Definition = UnifiedToolDefinition | ResourceDefinition | PromptDefinition;
 
-export function defineTool<In = Untyped, Out = Untyped>(
-  definition: UnifiedToolDefinition<In, Out>,
-): UnifiedToolDefinition<In, Out> {
+export function defineTool<In = Untyped, Out = Untyped, Sent = unknown>(
+  definition: UnifiedToolDefinition<In, Out, Sent>,
+): UnifiedToolDefinition<In, Out, Sent> {
   return definition;
 }
 

@@ -8,9 +8,10 @@ import { isReadOnly } from './catalogue/hints.js';
 import type { Inventory } from './catalogue/inventory.js';
 import type { Tool } from './catalogue/tool.js';
 import { asSeenBy } from './catalogue/tool.js';
+import { prepareUnregistered, toolsByDefinition } from './catalogue/unregistered.js';
 import type { View } from './catalogue/view.js';
 import type { ToolContext } from './context.js';
-import type { Awaitable } from './definitions.js';
+import { type Awaitable, isTool, type UnifiedToolDefinition } from './definitions.js';
 import { ToolError } from './errors.js';
 import { runAfterHooks, runBeforeHooks } from './hooks.js';
 import { checkStructure } from './json.js';
@@ -50,8 +51,13 @@ export class Pipeline {
     return target instanceof Promise ? target.then((found) => this.run(found, call)) : this.run(target, call);
   }
 
-  /** The same, for code in this process. */
-  async execute(name: string, input: unknown, context: Partial<ToolContext>, principal?: Principal): Promise<Outcome> {
+  /** Like `callTool`, for code in this process. It also takes a definition in place of a name. */
+  async execute(
+    tool: string | UnifiedToolDefinition,
+    input: unknown,
+    context: Partial<ToolContext>,
+    principal?: Principal,
+  ): Promise<Outcome> {
     const call = callFrom(context, principal);
     const { signal } = context;
     const stop = (): void => call.stop();
@@ -59,7 +65,7 @@ export class Pipeline {
     signal?.addEventListener('abort', stop);
     const stopFollowing = call.parent && call.follow(call.parent);
     try {
-      return parsed(await this.callTool(name, input, call));
+      return parsed(await (isTool(tool) ? this.#callDefinition(tool, input, call) : this.callTool(tool, input, call)));
     } finally {
       signal?.removeEventListener('abort', stop);
       stopFollowing?.();
@@ -157,6 +163,30 @@ export class Pipeline {
       } catch (cause) {
         this.inventory.log.error('A feature failed to record a call.', cause);
       }
+    }
+  }
+
+  #callDefinition(definition: UnifiedToolDefinition, input: unknown, call: Call): Awaitable<Outcome> {
+    const { catalogue } = this.inventory;
+    const registered = catalogue.derive(toolsByDefinition).get(definition);
+    if (registered) return this.callTool(registered.name, input, call);
+    const name = String(definition.name);
+    try {
+      const tool = prepareUnregistered(definition, catalogue, call.principal);
+      return this.run({ name, input, tool, isRedirected: false }, call);
+    } catch (thrown) {
+      call.report.toolName = name;
+      const outcome = failureOf(thrown, call.report);
+      this.record({
+        kind: 'tool',
+        name,
+        source: undefined,
+        call,
+        input,
+        error: outcome.result.error,
+        forbidden: false,
+      });
+      return outcome;
     }
   }
 

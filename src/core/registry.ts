@@ -7,6 +7,7 @@ import type { Definition, UnifiedToolDefinition, Untyped } from './definitions.j
 import type { Hooks } from './hooks.js';
 import type { ExecutionResult } from './outcome.js';
 import { Pipeline } from './pipeline.js';
+import type { CallArguments, CallerInput, InputAndRest, ToolData, ToolName } from './tool-types.js';
 
 /** Holds tools, resources and prompts, and runs tools for code in this process. */
 export class ToolRegistry {
@@ -34,13 +35,22 @@ export class ToolRegistry {
     return this.inventory.catalogue.listTools(LOCAL, filter).map((tool) => tool.definition);
   }
 
-  /** Never rejects. The caller is trusted, unless `context` says who it acts for. In a handler, use `context.call`. */
-  async execute<Out = Untyped>(
-    name: string,
+  /** Runs a definition through the whole pipeline, without registering it. Never rejects. */
+  execute<In = Untyped, Out = Untyped, Sent = unknown>(
+    tool: UnifiedToolDefinition<In, Out, Sent>,
+    ...rest: InputAndRest<CallerInput<In, Sent>, [context?: Partial<ToolContext>]>
+  ): Promise<ExecutionResult<Out>>;
+  /** Never rejects. The caller is trusted, unless `context` has a principal. In a handler, use `context.call`. */
+  execute<Out = Untyped, Name extends string = string>(
+    name: ToolName<Name>,
+    ...rest: CallArguments<Name, [context?: Partial<ToolContext>]>
+  ): Promise<ExecutionResult<ToolData<Name, Out>>>;
+  async execute(
+    tool: string | UnifiedToolDefinition,
     input?: unknown,
     context?: Partial<ToolContext>,
-  ): Promise<ExecutionResult<Out>> {
-    return (await this.pipeline.execute(name, input, context ?? {})).result;
+  ): Promise<ExecutionResult> {
+    return (await this.pipeline.execute(tool, input, context ?? {})).result;
   }
 
   use(hooks: Hooks): this {

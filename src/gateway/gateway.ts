@@ -8,6 +8,7 @@ import { ToolError } from '../core/errors.js';
 import type { Refusal } from '../core/middleware.js';
 import type { ExecutionResult } from '../core/outcome.js';
 import type { ToolRegistry } from '../core/registry.js';
+import type { CallArguments, ToolData, ToolName } from '../core/tool-types.js';
 import { shuttingDown } from '../platform/activity.js';
 import { Browser } from '../platform/auth/browser.js';
 import { metadataRoutes } from '../platform/auth/discovery.js';
@@ -51,7 +52,11 @@ export interface Gateway {
   /** The tools that `principal` may use. */
   list(principal: Principal, filter?: ToolFilter): UnifiedToolDefinition[];
   /** Runs a tool as `principal`, under its access and limits. Never rejects. */
-  call(principal: Principal, name: string, input?: unknown, context?: Partial<ToolContext>): Promise<ExecutionResult>;
+  call<Name extends string = string>(
+    principal: Principal,
+    name: ToolName<Name>,
+    ...rest: CallArguments<Name, [context?: Partial<ToolContext>]>
+  ): Promise<ExecutionResult<ToolData<Name>>>;
   /** Refuses new calls, lets running ones finish, and releases everything. */
   close(): Promise<void>;
 }

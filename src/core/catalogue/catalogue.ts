@@ -145,7 +145,7 @@ export class Catalogue {
     const served: Tool = {
       ...tool,
       grant,
-      guard: this.#unlessStray(name, tool.guard, []),
+      guard: this.unlessStray(name, tool.guard, []),
       roleGuards,
       forRoles: roleGuards.length > 0 ? (roles) => this.#forRoles(served, roles) : undefined,
     };
@@ -164,13 +164,13 @@ export class Catalogue {
     );
     if (rules.length === 0 || rules.some((it) => Object.keys(it).length === 0)) return tool;
     const guarded = inputOf(tool, this.policy?.asChoices(rules));
-    const variant = { ...tool, ...guarded, guard: this.#unlessStray(tool.name, guarded.guard, roles) };
+    const variant = { ...tool, ...guarded, guard: this.unlessStray(tool.name, guarded.guard, roles) };
     variants.set(key, variant);
     return variant;
   }
 
   /** It is asked at each call, since a tool that comes later may have the argument. */
-  #unlessStray(name: string, guard: Tool['guard'], roles: readonly string[]): Tool['guard'] {
+  unlessStray(name: string, guard: Tool['guard'], roles: readonly string[]): Tool['guard'] {
     if (!guard) return undefined;
     const holds = ({ role }: StrayGuard): boolean => role === undefined || roles.includes(role);
     return (input) => {

@@ -20,6 +20,8 @@ export interface Entry<D extends Definition = Definition> {
   readonly localName?: string;
   /** If its name or address is taken, it gets another. Otherwise a clash is an error. */
   readonly yields?: boolean;
+  /** Set for a definition that `execute` runs without registering it. Its name may belong to another tool. */
+  readonly isUnregistered?: boolean;
   /** Its service checks the input, so the gateway refuses none. */
   readonly checksInput?: boolean;
   /** Set where its service lists it to only some callers. It then exists for these alone, named by `ownerOf`. */

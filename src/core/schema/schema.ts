@@ -6,11 +6,11 @@ import { copyJson, type JsonObject } from '../json.js';
 import { ExactDecimal, holds } from '../json-text.js';
 import { requirePackage } from '../require-package.js';
 import { compileJsonSchema, ForeignSchema, type JsonSchema } from './json-schema.js';
-import { describeWireForm } from './wire-forms.js';
+import { bothFormsOf, describeBothForms, describeWireForm } from './wire-forms.js';
 import { zodValidator } from './zod-validator.js';
 
 /** Zod, another Standard Schema that can give JSON Schema, or plain JSON Schema. */
-export type Schema<T = unknown> = StandardSchemaV1<unknown, T> | (JsonSchema & { '~standard'?: never });
+export type Schema<T = unknown, Sent = unknown> = StandardSchemaV1<Sent, T> | (JsonSchema & { '~standard'?: never });
 export type Checked = StandardSchemaV1.Result<unknown>;
 type Direction = 'input' | 'output';
 
@@ -29,6 +29,11 @@ export class CompiledSchema {
   get json(): JsonSchema {
     this.#json ??= isStandard(this.schema) ? describe(this.schema, this.direction) : this.schema;
     return this.#json;
+  }
+
+  /** Like `json`, but it also names the `Date` and `bigint` values that code can pass or receive. For `TypeWriter`. */
+  get forCode(): JsonSchema {
+    return isStandard(this.schema) ? convert(this.schema, this.direction, true) : this.schema;
   }
 
   /** An imported schema as its source gave it, which costs nothing to get. It is for reading, not for listing. */
@@ -97,9 +102,10 @@ const metadata = {
   get: (schema: core.$ZodType) => (schema as Partial<ZodType>).meta?.() ?? globalRegistry.get(schema),
 } as typeof globalRegistry;
 
-function convert(schema: StandardSchemaV1, io: Direction): JsonObject {
+function convert(schema: StandardSchemaV1, io: Direction, isForCode = false): JsonObject {
   if ('_zod' in schema) {
-    return toJSONSchema(schema as core.$ZodType, { io, metadata, unrepresentable: 'any', override: describeWireForm });
+    const override = isForCode ? describeBothForms : describeWireForm;
+    return toJSONSchema(schema as core.$ZodType, { io, metadata, unrepresentable: 'any', override });
   }
   const standard = schema['~standard'] as StandardSchemaV1.Props & Partial<StandardJSONSchemaV1.Props>;
   if (standard.jsonSchema) return standard.jsonSchema[io]({ target: 'draft-2020-12' });
@@ -110,10 +116,11 @@ function convert(schema: StandardSchemaV1, io: Direction): JsonObject {
   }
 
   // Zod 3 predates Standard JSON Schema.
-  const { zodToJsonSchema } = requirePackage<typeof import('zod-to-json-schema')>('zod-to-json-schema');
+  const { zodToJsonSchema, ignoreOverride } = requirePackage<typeof import('zod-to-json-schema')>('zod-to-json-schema');
   return zodToJsonSchema(schema as never, {
     pipeStrategy: io,
     effectStrategy: io === 'input' ? 'input' : 'any',
     removeAdditionalStrategy: 'strict',
+    override: (def) => ((isForCode && bothFormsOf((def as JsonObject).typeName)) || ignoreOverride) as never,
   });
 }

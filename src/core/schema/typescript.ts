@@ -11,7 +11,14 @@ const MORE = '/*…*/';
 const INDEX = '[key:string]';
 /** Where an object is cut short, these are the fields that a reader most likely wants. */
 const IDENTIFYING = ['name', 'login', 'username', 'title', 'id', 'number', 'key', 'path', 'sha', 'state', 'body'];
-const SCALARS = new Map(['string', 'number', 'boolean', 'null'].map((name) => [name, name])).set('integer', 'number');
+const SCALARS = new Map(['string', 'number', 'boolean', 'null'].map((name) => [name, name]))
+  .set('integer', 'number')
+  .set('js:Date', 'Date')
+  .set('js:bigint', 'bigint');
+/** The global types that the output uses, which an alias must not shadow. */
+const GLOBALS = ['Promise', 'Date'];
+/** An object that is nested deeper than this gets an alias, which bounds the indentation and the recursion. */
+const MAX_INLINE_DEPTH = 32;
 
 interface TypeOptions {
   /** About how many characters the type may take. The top levels get them first. */
@@ -30,7 +37,7 @@ interface Shape {
   readonly kind: 'object';
   readonly schema: JsonObject;
   readonly fields: readonly Field[];
-  readonly shown: { readonly label: string; readonly type: Type }[];
+  readonly shown: { readonly note: string; readonly key: string; readonly type: Type }[];
   readonly title: string;
   uses: number;
   alias?: string;
@@ -53,20 +60,24 @@ export class TypeWriter {
   readonly #types = new Map<object, Type>();
   readonly #aliases = new Map<string, Shape>();
 
+  /** A model gets the fewest tokens. A compiler gets one field per line, doc comments, and objects that it can index. */
+  constructor(private readonly reader: 'model' | 'compiler' = 'model') {}
+
   /** Add every schema before calling any of the functions that this gives, since a later one may share its objects. */
-  add(root: JsonSchema, options: TypeOptions): () => string {
+  add(root: JsonSchema, options: TypeOptions): (depth?: number) => string {
     const scope = { ...options, root };
     const type = this.#read(root, scope);
     for (const shape of shapesIn(type)) shape.uses++;
     this.#showFields(type, scope);
-    return () => this.#write(type);
+    return (depth = 0) => this.#write(type, depth);
   }
 
   /** The named types that those written so far refer to. */
   declarations(): string[] {
     const lines: string[] = [];
     // Writing one may add more, which the loop then reaches.
-    for (const [alias, shape] of this.#aliases) lines.push(`type ${alias}=${this.#writeFields(shape)}`);
+    const equals = this.reader === 'model' ? '=' : ' = ';
+    for (const [alias, shape] of this.#aliases) lines.push(`type ${alias}${equals}${this.#writeFields(shape, 0)}`);
     return lines;
   }
 
@@ -88,10 +99,11 @@ export class TypeWriter {
         const cost = field.key.length + lengthOf(inner) + 2 + opening;
         if (cost > room) return false;
         room -= cost;
-        let note = commentOf((isObject(field.schema) && scope.comment?.(field.schema, field.key, shape.schema)) || '');
+        const text = (isObject(field.schema) && scope.comment?.(field.schema, field.key, shape.schema)) || '';
+        let note = this.reader === 'model' ? commentOf(text) : docCommentOf(text);
         if (note.length > commentRoom) note = '';
         commentRoom -= note.length;
-        shape.shown.push({ label: note + field.key, type: inner });
+        shape.shown.push({ note, key: field.key, type: inner });
         for (const used of shapesIn(inner)) used.uses++;
         reach(inner);
         return true;
@@ -129,7 +141,10 @@ export class TypeWriter {
     const saysMore = node.properties || node.items || node.prefixItems || isObject(node.additionalProperties);
     if (combined.length > 0 && !saysMore) return join('&', combined);
     const own = [node.type ?? implied].flat().map((name): Type => {
-      if (name === 'object') return shapeOf(node, title);
+      if (name === 'object') {
+        const shape = shapeOf(node, title);
+        return shape === 'object' && this.reader === 'compiler' ? '{ [key: string]: any }' : shape;
+      }
       if (name !== 'array') return SCALARS.get(name as string) ?? 'unknown';
       const first = listOf(node.prefixItems);
       const isClosed = first.length > 0 && Number(node.maxItems) <= first.length;
@@ -139,26 +154,36 @@ export class TypeWriter {
     return join('&', [join('|', own), ...combined]);
   }
 
-  #write(type: Type, within?: Compound['kind']): string {
+  #write(type: Type, depth: number, within?: Compound['kind']): string {
     if (typeof type === 'string') return type;
     if (type.kind === 'object') {
       if (type.shown.length === 0) return 'object';
-      return type.uses > 1 ? this.#aliasOf(type) : this.#writeFields(type);
+      return type.uses > 1 || depth > MAX_INLINE_DEPTH ? this.#aliasOf(type) : this.#writeFields(type, depth);
     }
-    const parts = [...new Set(type.parts.map((part) => this.#write(part, type.kind)))];
+    const parts = [...new Set(type.parts.map((part) => this.#write(part, depth, type.kind)))];
     if (type.kind === 'array') return `${parts[0]}[]`;
-    return within && within !== '|' ? `(${parts.join(type.kind)})` : parts.join(type.kind);
+    const joined = parts.join(this.reader === 'model' ? type.kind : ` ${type.kind} `);
+    return within && within !== '|' ? `(${joined})` : joined;
   }
 
-  #writeFields({ shown, fields }: Shape): string {
-    const written = shown.map(({ label, type }) => `${label}:${this.#write(type)}`);
-    return `{${written.join(';')}${shown.length < fields.length ? MORE : ''}}`;
+  #writeFields({ shown, fields }: Shape, depth: number): string {
+    if (this.reader === 'model') {
+      const written = shown.map(({ note, key, type }) => `${note}${key}:${this.#write(type, depth + 1)}`);
+      return `{${written.join(';')}${shown.length < fields.length ? MORE : ''}}`;
+    }
+    const lines = shown.flatMap(({ note, key, type }) => [
+      ...(note ? [note] : []),
+      // A value whose type is an interface doesn't fit an index signature of `unknown`.
+      `${key}: ${key === INDEX && type === 'unknown' ? 'any' : this.#write(type, depth + 1)};`,
+    ]);
+    const indent = '  '.repeat(depth);
+    return `{\n${lines.map((line) => `${indent}  ${line}\n`).join('')}${indent}}`;
   }
 
   #aliasOf(shape: Shape): string {
     if (shape.alias) return shape.alias;
     let alias = shape.title;
-    for (let number = 2; this.#aliases.has(alias) || alias === 'Promise'; number++) alias = shape.title + number;
+    for (let number = 2; this.#aliases.has(alias) || GLOBALS.includes(alias); number++) alias = shape.title + number;
     this.#aliases.set(alias, shape);
     shape.alias = alias;
     return alias;
@@ -169,6 +194,12 @@ export class TypeWriter {
 export function commentOf(text: string): string {
   const line = text.replace(/[\s\p{Cc}]+/gu, ' ').trim();
   return line && `/*${line.replaceAll('*/', '*\\/')}*/`;
+}
+
+/** Like `commentOf`, for an editor. An `@` is escaped, since the compiler acts on tags such as `ts-expect-error`. */
+export function docCommentOf(text: string): string {
+  const comment = commentOf(text.replaceAll('@', '\\@'));
+  return comment && `/** ${comment.slice(2, -2)} */`;
 }
 
 /** Any name as the key of a field or a method. A bare `new` would start a constructor. */

@@ -20,6 +20,16 @@ export function describeWireForm({
   if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
 }
 
+/** Takes the name of a type in Zod 3 or Zod 4. Only `TypeWriter` understands the `js:` types in the result. */
+export function bothFormsOf(zodType: unknown): JsonObject | undefined {
+  if (zodType === 'date' || zodType === 'ZodDate') return { type: ['js:Date', 'string'] };
+  return zodType === 'bigint' || zodType === 'ZodBigInt' ? { type: ['js:bigint', 'integer'] } : undefined;
+}
+
+export const describeBothForms: typeof describeWireForm = ({ zodSchema, jsonSchema }) => {
+  Object.assign(jsonSchema, bothFormsOf(zodSchema._zod.def.type));
+};
+
 /** `value` with each wire form that the issues point at converted, in a copy; or `value` itself, if there is none. */
 export function reviveWireForms(value: unknown, issues: readonly StandardSchemaV1.Issue[]): unknown {
   const copies = new Set<unknown>();

@@ -29,6 +29,13 @@ export function waitingForApproval(
     const role = approverRoleOf(tool);
     if (role === undefined) return run;
     return async (input, call) => {
+      // An approved call runs by name, which would reach another tool or none.
+      if (tool.entry.isUnregistered) {
+        throw new ToolError(
+          'REFUSED',
+          `${quote(tool.name)} needs approval, so it must be registered before it is called.`,
+        );
+      }
       const { approval, principal } = call;
       const digest = digestOfJson(input);
       if (approval) {

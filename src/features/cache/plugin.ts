@@ -33,7 +33,7 @@ function openCache(redactor: Redactor, shared?: SharedCache): Feature {
     accepts: () => false,
     wrap(tool, run) {
       const ttlMs = lifetimeOf(tool);
-      if (!ttlMs) return run;
+      if (!ttlMs || tool.entry.isUnregistered) return run;
       // A tool that replaces another under the same name must not get its results.
       const identity = shared ? fingerprintOf(tool) : (identities.get(tool.original) ?? randomUUID());
       identities.set(tool.original, identity);
