@@ -212,3 +212,18 @@ test("a user's own file is never overwritten", async () => {
   expect((await toolyard(['types', 'mine.d.ts'], { cwd })).code).toBe(1);
   expect(readFileSync(join(cwd, 'mine.d.ts'), 'utf8')).toBe('export {};');
 });
+
+test('a credential that a description repeats stays out of the file, and a long chain of objects is written', async () => {
+  const secret = 'ghp_Zx81kQw7Lm20RtYv93Bn';
+  const link = (_, n) => [n, { properties: { next: { $ref: `#/$defs/${n + 1}` } } }];
+  const inputSchema = { $ref: '#/$defs/0', $defs: Object.fromEntries(Array.from({ length: 5000 }, link)) };
+  const tool = JSON.stringify({ name: 'a', description: `Uses ${secret}.`, inputSchema });
+  const cwd = makeProject({
+    'toolyard.yaml': `tools: [a.mjs]\nauth: { keys: { ci: { key: ${secret}, role: admin } } }`,
+    'a.mjs': `export default { ...${tool}, handler() {} };`,
+  });
+  expect(await toolyard(['types'], { cwd })).toMatchObject({ code: 0 });
+  const text = readFileSync(join(cwd, 'toolyard.d.ts'), 'utf8');
+  expect(text).toContain('/** Uses [redacted]. */');
+  expect(text.match(/next\?:/g)).toHaveLength(5000);
+});

@@ -29,7 +29,10 @@ export async function decide(
   else print(verdict === 'approve' ? 'Approved. A running gateway now makes the call.' : 'Denied.');
 }
 
-/** An approver must see each character, and none may drive the terminal. JSON stays valid, with the same value. */
+/**
+ * Escapes invisible characters, so that an approver sees them and they can't control the terminal. JSON keeps its
+ * value.
+ */
 function withEscapes(text: string): string {
   return escapeMatches(text, /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu);
 }

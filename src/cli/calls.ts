@@ -39,7 +39,7 @@ export async function calls(options: Options): Promise<void> {
     for await (const entry of query.tail(filter, options.limit, follow)) {
       const at = new Date(entry.at).toISOString();
       print(options.json ? stringifyJson({ ...entry, at }) : lineOf(at, entry));
-      // A reader that has left, such as `head`, ends the list.
+      // Stop if a reader such as `head` closes the pipe.
       if (output.writableNeedDrain) await once(output, 'drain').catch(() => {});
       if (output.destroyed) break;
     }
@@ -74,7 +74,7 @@ function lineOf(
   return harmless(fields.filter(Boolean).join('  '));
 }
 
-/** A caller's text must not drive the terminal, or forge a line. */
+/** Replaces control characters, so that a caller's text can't control the terminal or forge a line. */
 function harmless(text: string): string {
   return text.replace(/[\p{Cc}\p{Cf}]/gu, '\uFFFD');
 }

@@ -8,7 +8,7 @@ import { COMMAND } from './text.js';
 
 const TEMPLATES = new URL('../../templates/', import.meta.url);
 
-/** Templates, by the path that each is written to. */
+/** Maps each path to write to the name of its template. */
 type Files = Record<string, string>;
 
 export async function init(

@@ -141,7 +141,7 @@ refuseRepeatedOptions(program);
 try {
   await program.parseAsync();
 } catch (failure) {
-  // Commander has printed its own words already, and ends --help and --version this way too.
+  // Commander has already printed its message. It also throws to end --help and --version.
   const fromCommander = failure instanceof CommanderError;
   process.exitCode = fromCommander ? failure.exitCode : 1;
   const { code, message } =

@@ -15,7 +15,7 @@ export const output: Writable = new Writable({
   writev: (chunks, done) => void writeToStdout(Buffer.concat(chunks.map(({ chunk }) => chunk)), done),
 });
 
-// A reader that has left, such as `head`, is no reason to crash.
+// A reader such as `head` may close the pipe early, which must not crash the process.
 for (const stream of [output, process.stdout, process.stderr]) stream.on('error', () => {});
 
 const terminals = [STDIN, STDOUT, STDERR].filter((descriptor) => isatty(descriptor));
@@ -45,8 +45,8 @@ export function outliveStrayErrors(log: Logger): void {
 }
 
 /**
- * V8 can conclude from start-up that each call's objects live long, and then collects them late and dearly.
- * Call this once loading is done: a changed flag voids Node's own code cache.
+ * V8 can conclude from start-up that each call's objects live long, and then collects them late, at a high cost.
+ * Call this once loading is done: changing a flag invalidates Node's code cache.
  */
 export function tuneForShortCalls(): void {
   setFlagsFromString('--no-allocation-site-pretenuring');
@@ -61,7 +61,7 @@ export function stopRequested(alsoOn: readonly NodeJS.Signals[] = []): Promise<v
     for (const signal of ['SIGINT', 'SIGTERM', ...alsoOn]) {
       process.on(signal, () => {
         requestedAt ??= performance.now();
-        // Under npm, one Ctrl-C arrives twice: from the terminal, and passed on.
+        // Under npm, one Ctrl-C arrives twice: once from the terminal, and once forwarded by npm.
         if (performance.now() - requestedAt > 500) process.exit(1);
         resolve();
       });
@@ -76,7 +76,7 @@ export function stopSignal(): AbortSignal {
   return stop.signal;
 }
 
-/** A module may hold a pool or a timer open, so the process doesn't wait to run out of work. */
+/** Exits explicitly, because a module may keep a connection pool or a timer open. */
 export async function exit(): Promise<never> {
   await Promise.all([output, process.stderr].map((stream) => new Promise((flushed) => stream.write('', flushed))));
   // Node aborts if it can't restore a terminal's settings.

@@ -23,7 +23,7 @@ export async function serve(options: ServeOptions): Promise<void> {
     const { url, port, console: consoleUrl } = await gateway.listen({ port: options.port });
     const stopped = stopRequested();
 
-    // A program that reads the JSON waits for the address, and not for the count.
+    // A program that reads the JSON needs the URL quickly, so it doesn't wait for a complete count.
     const starting = await gateway.registry.inventory.startup.lateAfter(options.json ? 0 : COUNT_WAIT_MS);
     const tools = gateway.registry.list();
     const { publicUrl = url, auth } = runtime.settings;

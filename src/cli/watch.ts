@@ -7,7 +7,7 @@ import { reloadAndReport } from './reload.js';
 
 /** Editors save in several steps. */
 const SETTLE_MS = 80;
-/** Only what exists can be watched. The rest is looked for this often. */
+/** Only existing paths can be watched. Missing paths are polled at this interval. */
 const LOOK_AGAIN_MS = 300;
 
 /** Reloads on each change, one reload at a time. Resolves to the function that stops watching. */
@@ -53,7 +53,7 @@ export async function watchProject(project: Project): Promise<() => Promise<void
     // A tool may write data beside its code.
     if (dependencies.has(path) || /\.[cm]?[jt]s$/.test(path)) reloadSoon([path]);
   });
-  // It queues behind a reload, whose new imports would look like new files.
+  // The poll waits for a running reload, whose new imports would otherwise look like new files.
   const lookout = setInterval(() => void reloading.then(() => reloadSoon(watchNewPaths())), LOOK_AGAIN_MS);
   await once(watcher, 'ready');
 

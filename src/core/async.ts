@@ -1,5 +1,7 @@
 import type { Awaitable } from './definitions.js';
-/** What `work` gives; or, once `ms` have passed, what `late` returns or throws. The work goes on. */
+/**
+ * Resolves like `work`. After `ms`, it settles with what `late` returns or throws instead. The work is not cancelled.
+ */
 export function within<T, Late = undefined>(ms: number, work: Promise<T>, late?: () => Late): Promise<T | Late> {
   return new Promise((resolve, reject) => {
     const timer = setTimeout(() => resolve(Promise.resolve().then(late) as Promise<Late>), ms);
@@ -14,7 +16,7 @@ export function failWith(message: string): () => never {
   };
 }
 
-/** What `work` gives, unless `signal` aborts first. The work goes on. */
+/** Resolves like `work`, but rejects if `signal` aborts first. The work is not cancelled. */
 export function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
   return new Promise((resolve, reject) => {
     const abort = (): void => reject(signal.reason);
@@ -24,7 +26,7 @@ export function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<
   });
 }
 
-/** Goes on at once where there is nothing to wait for. */
+/** Like `then`, but runs `next` synchronously if `value` is not a promise. */
 export function andThen<T, U>(value: Awaitable<T>, next: (value: T) => Awaitable<U>): Awaitable<U> {
   return value instanceof Promise ? value.then(next) : next(value);
 }

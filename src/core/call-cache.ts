@@ -10,19 +10,22 @@ const MAX_ENTRY_BYTES = 8 * 1024 * 1024;
 /** About what the key and the bookkeeping of an entry take. */
 const ENTRY_OVERHEAD_BYTES = 256;
 
-/** Where replicas keep what they remember, as JSON. Neither method rejects. */
+/** The cache that replicas share, which holds JSON. Neither method rejects. */
 export interface SharedCache {
   get(key: string): Promise<string | null>;
   set(key: string, text: string, ttlMs: number): Promise<unknown>;
 }
 
-/** Remembers work for the caller that asked for it, and lets identical work in flight be done once. */
+/** Caches results per caller, and merges identical concurrent requests into one. */
 export class CallCache<T extends object> {
   readonly #kept = new FairCache<T>(MAX_BYTES);
-  /** Each resolves to the way its work ended, or to nothing if that is no use to others. */
+  /**
+   * The requests in flight. Each resolves to a function that returns or throws its result, or to `undefined` if the
+   * result can't be shared.
+   */
   readonly #flights = new Map<string, Promise<(() => T) | undefined>>();
 
-  /** `bytesOf` gives nothing for a value that must not be kept, such as a failure. */
+  /** `bytesOf` returns `undefined` for a value that must not be cached, such as a failure. */
   constructor(
     private readonly bytesOf: (value: T) => number | undefined,
     private readonly shared?: SharedCache,
@@ -56,7 +59,8 @@ export class CallCache<T extends object> {
       };
     });
     this.#flights.set(key, flight);
-    // A call that is stopped, or that asks its user something, is on its own. The others start over.
+    // If this call is cancelled or asks its user a question, its result can't be shared, so the waiting calls start
+    // over.
     const stopListening = [call.onStop(() => land()), call.onAsk(() => land())];
     try {
       const found = this.shared && (await this.shared.get(key));
@@ -80,7 +84,7 @@ export class CallCache<T extends object> {
   }
 }
 
-/** Equal for equal data, in whatever order its keys came. Nothing for what can't be compared, such as a `Map`. */
+/** A hash that ignores the order of keys. Returns `undefined` for a value that can't be compared, such as a `Map`. */
 export function cacheKey(value: unknown): string | undefined {
   try {
     return hash('sha256', Buffer.from(spell(value), 'utf16le'), 'base64');

@@ -13,10 +13,10 @@ import type { Pipeline } from './pipeline.js';
 import { cannotAsk, claimKey, missingCapability } from './questions.js';
 import { type TraceContext, traceContextIn } from './trace-context.js';
 
-/** Leads from a context to its call, even after `{ ...context }`. */
+/** The key under which a context holds its call. It survives a copy such as `{ ...context }`. */
 export const CALL = Symbol('call');
 
-/** One running call: the context that handlers get, and the handle that its surface stops it by. */
+/** One running call. Handlers receive it as their context, and surfaces use it to cancel the call. */
 export class Call extends Cancellation implements ToolContext {
   readonly executionId: string;
   readonly userId: string | undefined;
@@ -27,9 +27,9 @@ export class Call extends Cancellation implements ToolContext {
   readonly stopwatch = new Stopwatch();
   /** Becomes the result's `metadata`. */
   readonly report: ExecutionMetadata;
-  /** What requests to other services carry: the caller's trace, or the call's own span once it has one. */
+  /** The trace context for upstream requests: the caller's, or the call's own span once it has one. */
   trace: TraceContext | undefined;
-  /** The source of what it runs, once that is known. */
+  /** The source of the tool, resource or prompt, once it is resolved. */
   source: string | undefined;
   /** The jq filter that its caller gave for the result. */
   filter: string | undefined;
@@ -41,7 +41,7 @@ export class Call extends Cancellation implements ToolContext {
   isForModel = false;
   /** Whether the calls that it makes, and theirs, may reach only read-only tools. */
   onlyReads: boolean;
-  /** Set by a handler that promises to settle soon after a stop, so that it can say what it had done. */
+  /** A handler sets this if it settles soon after a cancellation, so that it can report its partial work. */
   reportsOwnStop = false;
   readonly [CALL]: Call = this;
 
@@ -80,7 +80,7 @@ export class Call extends Cancellation implements ToolContext {
   readonly elicit: ToolContext['elicit'] = (request) => this.#ask('elicitation', request);
   readonly sample: ToolContext['sample'] = (request) => this.#ask('sampling', request);
   readonly listRoots: ToolContext['listRoots'] = (request = {}) => this.#ask('roots', request);
-  // A child's progress is in other units than its parent's, so it only keeps the parent alive.
+  // A child's progress has different units than its parent's, so it only extends the parent's deadline.
   readonly call: ToolContext['call'] = async (name, input) => {
     const context = { ...this, metadata: { ...this.metadata }, progress: undefined };
     return (await (this.#pipeline as Pipeline).execute(name, input, context)).result;
@@ -99,7 +99,7 @@ export class Call extends Cancellation implements ToolContext {
     return this.#pipeline;
   }
 
-  /** Its result then depends on its caller's answers, and is nobody else's. */
+  /** The result of a call that asked a question depends on the answer, so it must not be shared. */
   get hasAsked(): boolean {
     return this.#questionKeys !== undefined;
   }

@@ -1,6 +1,6 @@
 import { ToolError } from './errors.js';
 
-/** Work that can be stopped, until it is over. */
+/** Work that can be cancelled until it ends. */
 export class Cancellation {
   readonly #listeners: ((reason: ToolError) => void)[] = [];
   #controller: AbortController | undefined;

@@ -1,7 +1,8 @@
-// Bytes in the pieces that a socket gave. Joining them for good would double the garbage, which is most of a relay's cost.
+// Keeps bytes in the chunks that a socket delivered. Joining them would double the garbage, which is most of the cost
+// of relaying.
 
 export type Chunks = readonly Buffer[];
-/** Text to send. Pieces let a large, prepared middle go out without being copied or encoded again. */
+/** Text to send. A list of pieces lets a large, already encoded part go out without being copied. */
 export type Payload = string | readonly (string | Buffer)[];
 
 const SCRATCH_BYTES = 4 * 1024 * 1024;

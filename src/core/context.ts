@@ -23,7 +23,7 @@ interface Keyed {
   key?: string;
 }
 
-/** What a handler knows of its call, and its way back to the caller on any surface. */
+/** Describes a call to its handler, and lets the handler talk to the caller over any protocol. */
 export interface ToolContext {
   readonly executionId: string;
   /** The caller's id, where the caller is known. */
@@ -33,9 +33,9 @@ export interface ToolContext {
   readonly metadata: JsonObject;
   readonly principal: Principal;
   readonly capabilities: Capabilities;
-  /** Aborts when the deadline passes or the caller leaves. */
+  /** Aborts when the call times out or the caller cancels. */
   readonly signal: AbortSignal;
-  /** Reports progress, and starts the deadline anew. */
+  /** Reports progress and restarts the timeout. */
   progress(progress: number, total?: number, message?: string): void;
   log(level: LogLevel, data: unknown, logger?: string): void;
   /** Asks the user. Like the other questions, rejects with `CANNOT_ASK` where the caller can't answer. */
@@ -57,7 +57,7 @@ export interface Question {
   readonly params: JsonObject;
 }
 
-/** A surface's side of one call. What it leaves out, its caller doesn't get. */
+/** What a surface provides for one call. If a member is omitted, the caller doesn't get that feature. */
 export interface Caller {
   readonly principal: Principal;
   /** All sources merged, by default. */
@@ -73,9 +73,12 @@ export interface Caller {
   readonly capabilities?: Capabilities;
   progress?(progress: number, total?: number, message?: string): void;
   log?(level: LogLevel, data: unknown, logger?: string): void;
-  /** Where this caller reaches the gateway over HTTP. */
+  /** The URL at which this caller reaches the gateway. */
   gatewayUrl?(): string | undefined;
   ask?(question: Question): Promise<unknown>;
-  /** Gives the way to say that the user has finished on a page. It outlives the call, and holds none of it. */
+  /**
+   * Returns a function that tells the client that a URL elicitation is complete. The function outlives the call, so it
+   * must not reference it.
+   */
   completionNotifier?(): (elicitationId: string) => void;
 }

@@ -2,7 +2,7 @@ export const DEFAULT_TIMEOUT_MS = 60_000;
 /** How long progress can keep a call alive, and how long a question waits for its answer. */
 export const LONGEST_WAIT_MS = 600_000;
 
-/** A call's clock: progress restarts it, and it stands still while the caller is being asked. */
+/** A call's timeout. Progress restarts it, and it pauses while the caller answers a question. */
 export class Deadline {
   #timer: NodeJS.Timeout | undefined;
   #dueAt: number;

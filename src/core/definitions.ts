@@ -47,7 +47,7 @@ export interface ToolMetadata {
   rateLimit?: number;
   /** Milliseconds without a result or progress until the call fails. 60,000 by default. */
   timeout?: number;
-  /** An MCP client that takes tasks gets one at once, rather than after 5 s. */
+  /** An MCP client that supports tasks gets a task immediately instead of after 5 seconds. */
   longRunning?: boolean;
   tags?: string[];
   examples?: { input: unknown; output?: unknown; description?: string }[];
@@ -71,7 +71,7 @@ export interface CompletionRequest {
   name: string;
   /** What has been typed so far. */
   value: string;
-  /** The ones that are already filled in. */
+  /** The arguments that are already filled in. */
   arguments: Record<string, string>;
 }
 
@@ -92,7 +92,7 @@ export interface ResourceDefinition extends Completable {
   mimeType?: string;
   size?: number;
   annotations?: ResourceAnnotations;
-  /** Gives text, bytes or MCP contents; or `undefined`, where nothing is at that address. */
+  /** Returns text, bytes or MCP contents, or `undefined` if nothing exists at that URI. */
   read(address: ResourceAddress, context: ToolContext): Awaitable<string | Uint8Array | ReadResourceResult | undefined>;
   /** Called for each subscriber. Call `changed` on each change, and return the function that stops watching. */
   watch?(address: ResourceAddress & { principal: Principal }, changed: () => void): () => void;
@@ -120,7 +120,7 @@ export function definePrompt(definition: PromptDefinition): PromptDefinition {
   return definition;
 }
 
-/** Definitions are plain objects, so each kind is known by its function. */
+/** Definitions are plain objects, so each kind is recognized by the function that it has. */
 function hasFunction(value: unknown, name: string): boolean {
   return typeof value === 'object' && typeof (value as JsonObject | null)?.[name] === 'function';
 }

@@ -6,12 +6,15 @@ interface Entry<T> {
   expiresAt: number;
 }
 
-/** A map that callers share. When it is full, the caller who holds most loses its least recently used entry. */
+/**
+ * A cache that callers share. When it is full, it evicts the least recently used entry of the caller who uses the most
+ * space.
+ */
 export class FairCache<T> {
   readonly #entries = new Map<string, Entry<T>>();
   readonly #share: FairShare;
 
-  /** `onLost` hears of each value that is evicted or found expired. */
+  /** `onLost` is called with each value that is evicted or found expired. */
   constructor(
     capacity: number,
     private readonly onLost?: (value: T) => void,
@@ -23,7 +26,7 @@ export class FairCache<T> {
     return this.#entries.size;
   }
 
-  /** With `ttlMs`, the entry's time starts anew. */
+  /** With `ttlMs`, the entry's lifetime restarts. */
   get(key: string, ttlMs?: number): T | undefined {
     const entry = this.#entries.get(key);
     if (!entry) return undefined;
@@ -51,7 +54,7 @@ export class FairCache<T> {
     for (const [key, { expiresAt }] of this.#entries) if (expiresAt < now) this.#lose(key);
   }
 
-  /** Gives what it held. */
+  /** Returns the values that were removed. */
   clear(): T[] {
     const values = Array.from(this.#entries.values(), ({ value }) => value);
     for (const key of this.#entries.keys()) this.delete(key);

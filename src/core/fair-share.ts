@@ -1,8 +1,9 @@
-// The one rule for every bound that callers share: under pressure, the caller who holds most waits or loses first.
+// The rule for every limit that callers share: when it is reached, the caller who uses the most waits or is evicted
+// first.
 import type { Cancellation } from './cancellation.js';
 import { ToolError } from './errors.js';
 
-/** Accounts that hold nothing are kept up to this number, since a busy caller's is empty between any two calls. */
+/** Up to this many empty accounts are kept, because a busy caller's account is empty between calls. */
 const MAX_EMPTY_ACCOUNTS = 1000;
 
 /** What one caller holds, oldest first. */
@@ -27,7 +28,7 @@ export class Holding {
     this.#link();
   }
 
-  /** Says whether there was room. If not, the amount stays as it was. */
+  /** Returns whether there was room. If not, the amount is unchanged. */
   resize(amount: number): boolean {
     const more = amount - this.amount;
     if (!this.isHeld || (more > 0 && !this.share.makeRoom(this, more))) return false;
@@ -35,14 +36,14 @@ export class Holding {
     return true;
   }
 
-  /** Makes it the last of its caller's to be evicted. */
+  /** Marks the holding as recently used, so that it is the last of its caller's holdings to be evicted. */
   touch(): void {
     if (!this.isHeld) return;
     this.#unlink();
     this.#link();
   }
 
-  /** May be called again. */
+  /** Calling this twice is harmless. */
   release(): void {
     if (!this.isHeld) return;
     this.isHeld = false;
@@ -80,7 +81,10 @@ export class FairShare {
   readonly #accounts = new Map<string, Account>();
   #sweepAt = MAX_EMPTY_ACCOUNTS;
 
-  /** When the caller who holds most asks for more, it is refused, or else its own oldest holding makes room. */
+  /**
+   * `whenFull` says what happens when the largest user asks for more: the request is refused, or that user's oldest
+   * holding is evicted.
+   */
   constructor(
     readonly capacity: number,
     private readonly whenFull: 'refuse' | 'evict own' = 'refuse',
@@ -90,7 +94,9 @@ export class FairShare {
     return this.#accounts.get(owner)?.held ?? 0;
   }
 
-  /** Gives nothing if there is no room. `evict` must free what was taken, when a caller who holds less needs it. */
+  /**
+   * Returns `undefined` if there is no room. `evict` is called to free the resource when a smaller user needs the room.
+   */
   take(owner: string, amount: number, evict?: () => void): Holding | undefined {
     const holding = new Holding(this, this.#accountOf(owner), evict);
     if (holding.resize(amount)) return holding;
@@ -123,7 +129,7 @@ export class FairShare {
       if (oldest) [most, victim] = [account.held, oldest];
     }
     if (victim || this.whenFull === 'refuse') return victim;
-    // Where all hold the same, a newcomer with nothing of its own to give up still gets in.
+    // If all callers hold the same amount, a new caller with nothing to evict still gets in.
     return oldestOf(asker.account) ?? [...this.#accounts.values()].map(oldestOf).find(Boolean);
   }
 
@@ -144,10 +150,13 @@ export class FairShare {
 export class FairQueue {
   readonly #running: FairShare;
   readonly #places: FairShare;
-  /** The callers who wait, the one who had a turn longest ago first. */
+  /** The waiting callers, starting with the caller whose last turn was longest ago. */
   readonly #waiting = new Map<string, Set<() => void>>();
 
-  /** `what` completes the message "Too many … are waiting". While `keepsOneBack`, the last turn is for a caller with none. */
+  /**
+   * `what` completes the message "Too many … are waiting". While `keepsOneBack` returns true, the last slot is reserved
+   * for a caller with no running job.
+   */
   constructor(
     size: number,
     maxWaiting: number,

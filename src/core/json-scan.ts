@@ -11,7 +11,7 @@ const LOWER_CASE = 0x20;
 const LITERALS = ['true', 'false', 'null'];
 /** No encoder escapes these, and a search of the bytes for a secret or an address would miss them if one did. */
 const NEEDLESSLY_ESCAPED = /[\w:]/;
-/** What a function gives in place of a position. */
+/** Returned instead of a position when the JSON is invalid. */
 const INVALID = -1;
 
 // The states inside a string. Each is also the position of its bits in a table's entry.
@@ -23,7 +23,7 @@ function nextState(state: number, byte: number): number {
   return state === ESCAPED && '"\\/bfnrt'.includes(String.fromCharCode(byte)) ? PLAIN : STOP;
 }
 
-/** For each byte, and for each pair of bytes, where it leads from each state. */
+/** The state transition tables, for one byte and for a pair of bytes. */
 let steps: { single: Uint16Array; pair: Uint16Array } | undefined;
 
 function makeSteps(): NonNullable<typeof steps> {
@@ -42,7 +42,10 @@ export interface Span {
   readonly hasSpace: boolean;
 }
 
-/** The spans at a depth, where the outermost has 0. Gives nothing unless `bytes` are one JSON value, UTF-8 aside. */
+/**
+ * The arrays and objects at a depth, where the outermost is 0. Returns `undefined` unless `bytes` are one JSON value.
+ * It doesn't check UTF-8.
+ */
 export function scanJson(bytes: Buffer, spanDepth: number): Span[] | undefined {
   const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   const { length } = bytes;

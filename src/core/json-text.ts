@@ -7,7 +7,7 @@ const MARKED = new RegExp(`"${MARK}([\\d.eE+-]+)"`, 'g');
 /** Deeper than this, a walk through the values could exhaust the stack, or be going round a circle. */
 const MAX_WALKED_DEPTH = 256;
 const NUMBER = /-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
-/** A double holds any 15 digits. Written out, since V8 then skips ahead several characters at a time. */
+/** A double holds any 15 digits. The class is repeated rather than counted, because V8 then scans faster. */
 const LONG_NUMBER = new RegExp('[\\d.]'.repeat(16));
 /** Longer than any id or amount, and short enough for `BigInt` to read at once. */
 const MAX_DIGITS = 1000;

@@ -7,7 +7,9 @@ export const MAX_MESSAGE_BYTES = 16 * 1024 * 1024;
 export const MAX_NESTING = 128;
 const MAX_VALUES = 1_000_000;
 
-/** From this length on, parsing a text only to refuse it would hold up other calls. */
+/**
+ * From this length on, the depth is checked first, because parsing a text only to reject it would block other calls.
+ */
 const SCAN_FROM_LENGTH = 256 * 1024;
 /** The levels that a protocol may wrap around a tool's input. */
 const ENVELOPE_NESTING = 4;

@@ -3,7 +3,7 @@ import { CALL, Call } from './call.js';
 import type { Caller, ToolContext } from './context.js';
 import { cannotAsk } from './questions.js';
 
-/** Code in this process passes any part of a context in place of a protocol. A handler's own makes a child call. */
+/** Builds a call from the partial context that local code passes. A handler's own context makes a child call. */
 export function callFrom(context: Partial<ToolContext & Pick<Call, typeof CALL>>, principal?: Principal): Call {
   const parent = context[CALL];
   const answerers = { elicitation: context.elicit, sampling: context.sample, roots: context.listRoots };

@@ -15,7 +15,7 @@ export type Run = (input: unknown, call: Call) => Promise<Outcome>;
 export interface CallRecord {
   readonly kind: 'tool' | 'resource' | 'prompt';
   readonly name: string;
-  /** Unset for a name that nothing answers to. */
+  /** Unset if the name is unknown. */
   readonly source: string | undefined;
   readonly call: Call;
   readonly input: unknown;
@@ -24,7 +24,7 @@ export interface CallRecord {
   readonly forbidden: boolean;
 }
 
-/** A request that was not let in. */
+/** An HTTP request that was rejected before it reached its route. */
 export interface Refusal {
   /** The method and the route's pattern. The URL itself can hold a link's signature. */
   readonly route: string;
@@ -32,7 +32,7 @@ export interface Refusal {
   readonly address: string | undefined;
 }
 
-/** A call that waits, as an approver sees it. Its arguments are a caller's text, so show them only as text. */
+/** A call that is waiting for approval. Its arguments are untrusted, so display them only as text. */
 export interface WaitingCall {
   readonly id: string;
   readonly caller: string;
@@ -63,11 +63,11 @@ export interface Approvals {
 
 /** The steps that a feature adds. They hold for every source. */
 export interface Middleware {
-  /** Whether to keep an imported source's entry, or its instructions, from every caller. It must be quick. */
+  /** Whether to hide an imported source's entry or instructions from every caller. It must be fast. */
   holdsBack?(item: Entry | string, source: string): boolean;
   /** Called once for each tool of a catalogue. Returning `run` itself costs that tool's calls nothing. */
   wrap?(tool: Tool, run: Run): Run;
-  /** Changes an outcome on its way to a model. REST, code and a source served alone get it as it was. */
+  /** Changes an outcome before a model gets it. It is not used for REST, for code, or on a single source's endpoint. */
   present?(outcome: Outcome, call: Call, tool: Tool): Awaitable<Outcome>;
   /** Changes how a tool is listed to a model, under the same conditions. */
   describe?(listed: JsonObject, tool: Tool, catalogue: Catalogue, principal: Principal): JsonObject;
@@ -79,7 +79,7 @@ export interface Middleware {
     limit: number,
     caller?: Principal,
   ): Awaitable<Tool[]>;
-  /** Gives the whole of a result that it stored for this caller. Only the first feature that has this is asked. */
+  /** Returns a whole result that was stored for this caller. Only the first feature that has this is asked. */
   readResult?(id: string, principal: Principal, maxBytes: number): Promise<{ text: string; isJson: boolean }>;
   /** The calls that wait for a person. Only the first feature that has this is asked. */
   readonly approvals?: Approvals;
@@ -97,7 +97,7 @@ export function outcomeCode({ forbidden, error }: CallRecord): string {
   return forbidden ? 'FORBIDDEN' : String(error?.code ?? 'OK');
 }
 
-/** Changes a plug-in's steps so that they get plain values. A copy of an outcome that is still bytes would be empty. */
+/** Wraps a plug-in's steps so that they get parsed outcomes. Copying a `RawOutcome` would lose its data. */
 export function withParsedOutcomes<Steps extends Middleware>(steps: Steps): Steps {
   const { wrap, present } = steps;
   if (present) steps.present = (outcome, call, tool) => present.call(steps, parsed(outcome), call, tool);

@@ -6,7 +6,7 @@ const MAX_LISTED_LENGTH = 48;
 const FINGERPRINT_LENGTH = 6;
 const MAX_COMPARED_LENGTH = 256;
 const MAX_STEM_LENGTH = MAX_LISTED_LENGTH - FINGERPRINT_LENGTH - 1;
-/** With the punctuation before it. */
+/** Matches a word and the punctuation before it. */
 const WORD = /[^a-zA-Z\d]*(?:[A-Z]?[a-z\d]+|[A-Z]+(?![a-z])\d*)/g;
 const VERB =
   /^[^a-z]*(get|list|read|search|find|watch|create|add|post|put|set|update|patch|replace|delete|remove|cancel|start|stop|enable|disable)$/i;
@@ -42,7 +42,7 @@ export function wildcardMatcher(patterns: readonly string[]): (name: string) => 
   return (name) => split.some((parts) => holdsInOrder(name, parts));
 }
 
-/** One pass. A regular expression would backtrack for minutes on a long address. */
+/** Matches in one pass. A regular expression could backtrack for minutes on a long URI. */
 function holdsInOrder(name: string, parts: readonly string[]): boolean {
   const [first = '', last = ''] = [parts[0], parts.at(-1)];
   if (parts.length === 1) return name === first;
@@ -62,7 +62,7 @@ export function escapeRegExp(text: string): string {
 
 type Likeness = (typed: string, candidate: string) => boolean;
 
-/** The candidate that `typed` is most likely a slip for, if any is close. */
+/** The candidate that `typed` is most likely a typo for, if any is close. */
 function nearest(typed: string, candidates: Iterable<string>, isLikely?: Likeness): string | undefined {
   if (typed.length > MAX_COMPARED_LENGTH) return undefined;
   const wanted = typed.toLowerCase();

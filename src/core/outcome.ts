@@ -33,7 +33,10 @@ export interface Outcome {
   readonly thrown?: unknown;
 }
 
-/** A success whose large parts are still a service's bytes. Reading its data, `native` or `json` converts them. */
+/**
+ * A successful outcome whose large parts are still unparsed upstream bytes. Reading `data`, `native` or `json` decodes
+ * them.
+ */
 export class RawOutcome implements Outcome {
   readonly thrown = undefined;
   readonly result: ExecutionResult;
@@ -41,7 +44,7 @@ export class RawOutcome implements Outcome {
   readonly pieces: readonly (string | Buffer)[];
   #parsed: Outcome | undefined;
 
-  /** `members` are those of the MCP result if it `isNative`, and otherwise of the data. */
+  /** `members` are the fields of the MCP result if `isNative` is set, and otherwise the fields of the data. */
   constructor(
     readonly members: JsonObject,
     readonly isNative: boolean,
@@ -104,7 +107,7 @@ export function mayExceed(bytes: number, outcome: Outcome): boolean {
   return (outcome instanceof RawOutcome ? byteLengthOf(outcome.pieces) + '{}'.length : outcome.json.length * 3) > bytes;
 }
 
-/** As little of an outcome as it takes to make it again. */
+/** The minimum that `copyOutcome` needs to rebuild an outcome. */
 export interface OutcomeShape {
   readonly json: string;
   readonly native?: unknown;
@@ -163,7 +166,7 @@ export function rewriteJson(outcome: Outcome): Outcome {
   }
 }
 
-/** An outcome of its own, with what `model.json` parses to. */
+/** Builds an independent outcome by parsing `model.json`. */
 export function copyOutcome(model: OutcomeShape, metadata: ExecutionMetadata): Outcome {
   const payload = parseOwnJson(model.json);
   if (model.native) return outcomeOf(payload as ToolResult, metadata);
@@ -188,13 +191,13 @@ export function withoutSecrets(given: Outcome, redactor: Redactor): Outcome {
   }
   if (isClean) return outcome;
   const json = redactor.json(outcome.json);
-  // A service's refusal is redacted where it is read, before it is cut short.
+  // An upstream error is redacted when it is read, before it is truncated, so it may already hold the mask.
   if (json !== outcome.json || (result.error?.code === 'UPSTREAM_ERROR' && json.includes(MASK)))
     metadata.redacted = true;
   if (json === outcome.json) return outcome;
   const copy = copyOutcome({ ...outcome, json }, metadata);
   if (!(thrown instanceof Error) || !copy.result.error) return copy;
-  // Hooks send errors on to trackers, so the thrown one is replaced too.
+  // Hooks may forward errors to an error tracker, so the thrown error is redacted too.
   const { code, message } = copy.result.error;
   return {
     ...copy,

@@ -24,11 +24,11 @@ import { checkInput, checkOutput } from './schema/validation.js';
 
 const MAX_DEPTH = 16;
 
-/** Where a call leads. */
+/** The tool that a call resolves to, and the input for it. */
 interface Target {
   readonly name: string;
   readonly input: unknown;
-  /** Unset where nothing that the caller may use has that name. */
+  /** Unset if the caller may use no tool with that name. */
   readonly tool: Tool | undefined;
   readonly isRedirected: boolean;
 }
@@ -83,7 +83,7 @@ export class Pipeline {
     });
   }
 
-  /** `present` is the surface's last word on the outcome. It comes before the record, since it can fail the call. */
+  /** `present` lets the surface change the outcome. It runs before the call is recorded, since it can fail the call. */
   async run(
     { name, input: given, tool }: Target,
     call: Call,
@@ -102,10 +102,10 @@ export class Pipeline {
         checkStructure(input);
         const { guard } = asSeenBy(tool, call.principal);
         if (guard) input = guard(input);
-        // A caller who has asked for one source alone gets that service's own verdict on its input.
+        // A client of a single source's endpoint gets that service's own validation errors.
         const isUntouched = tool.entry.checksInput && !this.viewOf(call).isMerged;
         const checked = isUntouched ? input : checkInput(tool.input, input);
-        // Each `await` costs a turn of the queue, so only what is pending is awaited.
+        // Each `await` costs a microtask, so only a promise is awaited.
         input = checked instanceof Promise ? await checked : checked;
         if (hooks.length > 0) await runBeforeHooks(hooks, tool.definition, input, call);
         tool.run ??= this.#compose(tool);
@@ -123,7 +123,7 @@ export class Pipeline {
       await runAfterHooks(hooks, tool.definition, input, outcome, call, log).finally(() => running.release(slot));
       outcome = rewriteJson(outcome);
     }
-    // A failed tool's notice keeps the code that the tool failed with.
+    // If `present` replaces a failed result with a notice, the record keeps the tool's own error code.
     let { error } = outcome.result;
     try {
       const presented = present ? present(outcome) : outcome;

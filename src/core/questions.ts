@@ -8,7 +8,7 @@ export function missingCapability({ kind, params }: Question, declared: Capabili
   if (kind === 'sampling' && params.tools && !declared.sampling?.tools) return { sampling: { tools: {} } };
   if (kind !== 'elicitation') return undefined;
 
-  // A client that names neither mode takes forms.
+  // A client that declares neither mode supports forms.
   const { form, url } = declared.elicitation ?? {};
   if (params.mode === 'url') return url ? undefined : { elicitation: { url: {} } };
   return url && !form ? { elicitation: { form: {} } } : undefined;

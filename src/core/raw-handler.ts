@@ -1,4 +1,5 @@
-// Users' code can call any definition's handler, so only the pipeline gets the one whose result may hold bytes.
+// User code can call any definition's handler, so that handler returns parsed values. Only the pipeline gets the raw
+// handler.
 import type { Call } from './call.js';
 import type { HandlerResult, Untyped } from './definitions.js';
 import { hasRawMember, withMembersParsed } from './raw-json.js';

@@ -5,7 +5,7 @@ import { borrowJoined, type Chunks, decode, slice } from './chunks.js';
 import { isObject, type JsonObject, parseOwnJson, stringifyJson } from './json.js';
 import { type Span, scanJson, withoutSpace } from './json-scan.js';
 
-/** Anything smaller is quicker to parse than to keep apart. */
+/** A smaller value is faster to parse than to keep as bytes. */
 const LEAST_RAW_BYTES = 2048;
 /** Stands for a raw value while the rest of its message is parsed. No service can guess it. */
 const PLACEHOLDER = randomUUID();
@@ -20,7 +20,7 @@ export class RawJson {
     this.chunks = hasSpace ? [withoutSpace(bytes.subarray(start, end))] : slice(chunks, start, end);
   }
 
-  /** Gives nothing where `bytes` should be parsed instead. */
+  /** Returns `undefined` if `bytes` should be parsed instead. */
   static of(bytes: Buffer): RawJson | undefined {
     const [span] = spansIn(bytes, 0);
     return span && new RawJson([bytes], bytes, span);
@@ -36,13 +36,16 @@ export class RawJson {
   }
 }
 
-/** The large arrays and objects that lie `depth` levels down. None, if `bytes` are not plainly valid. */
+/** The large arrays and objects that are `depth` levels deep. Returns none unless `bytes` are clearly valid JSON. */
 function spansIn(bytes: Buffer, depth: number): Span[] {
   const spans = bytes.length >= LEAST_RAW_BYTES && isUtf8(bytes) ? scanJson(bytes, depth) : undefined;
   return spans?.filter(({ start, end }) => end - start >= LEAST_RAW_BYTES) ?? [];
 }
 
-/** Parses an object, but leaves the large members of its `holder` raw. Gives nothing unless each is among `keys`. */
+/**
+ * Parses an object, but keeps the large members of its `holder` field as bytes. Returns `undefined` if a large value is
+ * not under one of `keys`.
+ */
 export function parseAround(chunks: Chunks, holder: string, keys: readonly string[]): JsonObject | undefined {
   const bytes = borrowJoined(chunks);
   const spans = spansIn(bytes, 2);

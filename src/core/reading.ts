@@ -30,7 +30,7 @@ export function readResource(pipeline: Pipeline, uri: string, call: Call): Promi
     if (!Array.isArray(body?.contents)) {
       throw new ToolError('INVALID_OUTPUT', "A resource's `read` must return text, bytes or { contents }.");
     }
-    // What was asked for by an alias comes back under it.
+    // If the client asked for an alias, the response uses that alias as its URI.
     return { ...body, contents: body.contents.map((part) => (part.uri === address.uri ? { ...part, uri } : part)) };
   });
 }
@@ -68,7 +68,7 @@ export function renderPrompt(
   );
 }
 
-/** One of these comes with each keystroke, so it is neither counted against limits nor recorded. */
+/** Clients request a completion on each keystroke, so completions are not rate limited or recorded. */
 export async function complete(
   pipeline: Pipeline,
   target: { name: string } | { uri: string },

@@ -16,13 +16,13 @@ export class ToolRegistry {
   /** @internal */
   readonly pipeline = new Pipeline(this.inventory);
 
-  /** Registering a definition again is harmless. Another definition under a taken name throws. */
+  /** Registering the same definition twice has no effect. A different definition under a name that is in use throws. */
   register(...definitions: Definition[]): this {
     for (const definition of definitions) this.inventory.register({ definition });
     return this;
   }
 
-  /** Takes a tool's or prompt's name, or a resource's address. Says whether there was one. */
+  /** Takes a tool's or prompt's name, or a resource's URI. Returns whether anything was removed. */
   unregister(name: string): boolean {
     return this.inventory.unregister(name);
   }

@@ -1,8 +1,8 @@
-// What a script or a filter takes a result's data to be.
+// Extracts the data that a script or a jq filter receives from a result.
 import { parseJson, stringifyJson } from './json.js';
 import { type Outcome, textOf } from './outcome.js';
 
-/** Structured content, else text that is JSON, else text. */
+/** Prefers structured content, then text that parses as JSON, then plain text. */
 export function dataTextOf({ native, json }: Pick<Outcome, 'native' | 'json'>): { text: string; isJson: boolean } {
   if (native?.structuredContent !== undefined) return { text: stringifyJson(native.structuredContent), isJson: true };
   if (!native && !json.startsWith('"')) return { text: json, isJson: true };

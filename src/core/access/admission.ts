@@ -7,7 +7,10 @@ import { authorize, type Guarded } from './rule.js';
 
 export type Release = (() => void) | undefined;
 
-/** Lets a call in, or throws. Gives what to call when it ends, where it took a slot. It waits only for a shared limiter. */
+/**
+ * Checks access and limits, or throws. Returns a release function if it took a concurrency slot. It is asynchronous
+ * only with a shared limiter.
+ */
 export function admit(
   { catalogue, limiter }: Inventory,
   entry: Guarded & { name?: string; rateLimit?: number },

@@ -6,10 +6,10 @@ import { branchesOf, DEPENDENT } from '../schema/json-schema-tree.js';
 /** How deep the names in a suggestion go. */
 const SUGGESTED_DEPTH = 3;
 
-/** The arguments of a tool, or the members of one. A list stands for its items. */
+/** The arguments of a tool, or the fields of one argument. For an array, they are the fields of its items. */
 export class Members {
   readonly declared = new Map<string, unknown[]>();
-  /** A schema that names no member may take any, unless it `isComplete`. */
+  /** A schema that declares no field accepts any field, unless `isComplete` is set. */
   readonly takesAny: boolean;
   readonly isList: boolean;
 
@@ -38,7 +38,9 @@ export class Members {
     return new Members(this.root, false, this.declared.get(name) ?? []);
   }
 
-  /** The steps to what `key` names, if the schema has it. A name with a dot of its own comes before a path. */
+  /**
+   * The path to the field that `key` names, if the schema has it. A name that contains a dot wins over a nested path.
+   */
   find(key: string): string[] | undefined {
     if (this.declared.has(key)) return [key];
     for (const name of this.declared.keys()) {
@@ -50,7 +52,7 @@ export class Members {
     return undefined;
   }
 
-  /** The keys that may have been meant by one that isn't found: the names here, and those along its way. */
+  /** Candidate keys to suggest for a key that isn't found: the names at each level of its path. */
   keysNear(key: string, depth = SUGGESTED_DEPTH): string[] {
     const rest = key.includes('.') && depth > 1 ? key.slice(key.indexOf('.') + 1) : undefined;
     const names = [...this.declared.keys()];

@@ -10,14 +10,14 @@ export type ArgumentRules = Readonly<Record<string, ArgumentRule>>;
 
 interface Step {
   readonly name: string;
-  /** What the schema declares beside it. */
+  /** The sibling fields that the schema declares. */
   readonly among: Members;
   readonly isList: boolean;
-  /** The rule holds only where the caller sends this. */
+  /** The rule applies only if the caller sends this field. */
   readonly isOptional: boolean;
 }
 
-/** A rule in its place in one tool's input. */
+/** A rule, with the path to its argument in one tool's input. */
 export interface PlacedRule {
   readonly steps: readonly Step[];
   readonly rule: ArgumentRule;
@@ -28,7 +28,10 @@ interface Issue {
   readonly message: string;
 }
 
-/** A pattern's rule may reach a tool with no such argument, and adds none to it. It still holds for what is sent. */
+/**
+ * A wildcard rule may match a tool that lacks the argument. The rule then adds no argument, but still applies if the
+ * caller sends it.
+ */
 export function placeRules(rules: ArgumentRules, members: Members): PlacedRule[] {
   return Object.entries(rules).flatMap(([key, rule]) => {
     const place = (names: string[], optionalSteps: number): PlacedRule => {
@@ -48,7 +51,7 @@ export function placeRules(rules: ArgumentRules, members: Members): PlacedRule[]
   });
 }
 
-/** Holds input to all the rules of one of the `choices`: the first that it fits. */
+/** Applies the first of the `choices` whose rules the input satisfies, or throws. */
 export function guardInput(given: unknown, choices: readonly (readonly PlacedRule[])[]): unknown {
   const refusals: Issue[][] = [];
   for (const rules of choices) {
@@ -57,7 +60,7 @@ export function guardInput(given: unknown, choices: readonly (readonly PlacedRul
     for (const { steps, rule } of rules) {
       if ('value' in rule) value = edit(value, steps, () => structuredClone(rule.value), []);
     }
-    // Every rule judges the finished input, so that none can undo another.
+    // Every rule checks the final input, so that no rule can undo another.
     for (const { steps, rule } of rules) {
       const judge = (held: unknown, path: Issue['path']): unknown => {
         if (!allows(rule, held)) issues.push({ path, message: demandOf(rule) });
@@ -82,7 +85,7 @@ export function replaceFixed(
 ): unknown {
   return rules.reduce((value, { steps, rule }) => {
     if (!('value' in rule)) return value;
-    // The rule may be of a role other than the one that the call fitted, and must then change nothing.
+    // The rule may belong to a role that the call didn't use. It must then change nothing.
     let isFixed = false;
     const change = (held: unknown): unknown => {
       if (!allows(rule, held)) return held;

@@ -10,7 +10,7 @@ const PASSED_THROUGH = [...DEPENDENT, 'items', 'prefixItems'];
 /** The schema as callers see it. A limited argument is required, since its default might be outside the list. */
 export function schemaUnder(rules: readonly PlacedRule[], exact: JsonSchema): JsonSchema {
   const shown = rules.filter(({ steps }) => steps.every(({ isOptional }) => !isOptional));
-  // What is fixed goes last, so that no list brings it back.
+  // Fixed arguments are removed last, so that a `oneOf` rule can't add them back.
   return shown
     .toSorted((a, b) => Number('value' in a.rule) - Number('value' in b.rule))
     .reduce((schema, placed) => narrow(schema, placed, exact, false) as JsonSchema, exact);

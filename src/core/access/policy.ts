@@ -29,9 +29,9 @@ export interface Subject {
   readonly source: string;
   /** A pattern may match any one of these. */
   readonly names: readonly string[];
-  /** Readings of an address that a server might take. An allowing pattern must hold for all, a denying one for any. */
+  /** The ways that a server might interpret a URI. An allow pattern must match all of them, and a deny pattern any. */
   readonly addresses?: readonly string[];
-  /** Set for a tool alone. */
+  /** Set only for tools. */
   readonly isReadOnly?: boolean;
 }
 
@@ -49,7 +49,7 @@ interface CompiledRole extends Role {
 /** The roles. They are matched when a catalogue is built, so that a call only looks in two sets. */
 export class Policy {
   readonly #roles = new Map<string, CompiledRole>();
-  /** For what needs no more than some role. */
+  /** The grant for items that any role may use. */
   readonly anyRole: Grant;
   /** In the order that they apply. */
   readonly guards: readonly RoleGuard[];
@@ -100,7 +100,10 @@ export class Policy {
     return this.guards.filter(({ matches }) => names.some(matches));
   }
 
-  /** Where several roles differ on a fixed value, the caller has to name it, unless that would show a secret. */
+  /**
+   * If the caller's roles fix an argument to different values, the caller must choose the value, unless that would
+   * reveal a secret.
+   */
   asChoices(ofRoles: readonly ArgumentRules[]): ArgumentRules[] {
     const open = (key: string, rule: ArgumentRule): ArgumentRule =>
       'value' in rule && !this.isSecret(rule.value) && ofRoles.some((other) => !isDeepStrictEqual(other[key], rule))
@@ -111,7 +114,9 @@ export class Policy {
     );
   }
 
-  /** The most generous of the caller's roles. One with no limit lifts it, unless it allows nothing. */
+  /**
+   * The highest limit among the caller's roles. A role with no limit means unlimited, unless that role allows nothing.
+   */
   limitOf({ roles }: Principal, limit: 'rateLimit' | 'concurrency'): number | undefined {
     let most = 0;
     for (const name of roles) {

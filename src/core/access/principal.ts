@@ -12,7 +12,7 @@ export interface Principal {
 export const ANONYMOUS: Principal = Object.freeze({ id: 'anonymous', via: 'anonymous', roles: [] });
 export const LOCAL: Principal = Object.freeze({ id: 'local', via: 'local', roles: [] });
 
-/** In front of the id of a stored key's holder, so that it is never that of a configured key's. */
+/** Prefixes the ID of a stored key, so that it never equals the ID of a configured key. */
 export const STORED_ID_PREFIX = 'stored:';
 
 /** The name that a key was given, from the id of its holder. */
@@ -20,10 +20,12 @@ export function keyNameOf(id: string): string {
   return id.startsWith(STORED_ID_PREFIX) ? id.slice(STORED_ID_PREFIX.length) : id;
 }
 
-/** A call asks several times, and a string that is used again needs no new hash. */
+/** One call looks up its owner in several maps. Reusing the string saves hashing it again, about 0.1 µs per lookup. */
 let last = { principal: ANONYMOUS, owner: 'anonymous:anonymous' };
 
-/** What a caller's sessions and counters are filed under. A key and a user may share an id. */
+/**
+ * The key for a caller's sessions and counters. It includes `via`, because an API key and a user may have the same ID.
+ */
 export function ownerOf(principal: Principal): string {
   if (principal.id !== last.principal.id || principal.via !== last.principal.via) {
     last = { principal: { ...principal }, owner: `${principal.via}:${principal.id}` };
@@ -31,15 +33,18 @@ export function ownerOf(principal: Principal): string {
   return last.owner;
 }
 
-/** Whom the gateway lists and checks a source as, so that no caller's credentials shape what others see. */
+/**
+ * The principal that the gateway uses to list and check a source, so that no caller's credentials affect what others
+ * see.
+ */
 export const CATALOGUE: Principal = Object.freeze({ id: 'catalogue', via: 'local', roles: [] });
 
 /** A dot is safe only between two other characters that are not dots. */
 const UNSAFE = /[^\w@.-]|^\.|\.$|\.(?=\.)/gu;
 
 /**
- * What `caller.id` stands for: one segment of a path, and one word of a header or a variable.
- * A key goes by its name, stored or not. Anyone else has their `via` and a colon in front, which no escaped name holds.
+ * The value of `caller.id`, escaped so that it is safe as a path segment, in a header and in a variable.
+ * An API key gives its name. Any other caller gets the prefix `via:`, which no escaped name can contain.
  */
 export function callerId({ via, id }: Principal): string {
   const escaped = (via === 'key' ? keyNameOf(id) : id).replace(UNSAFE, percentEncode);
@@ -47,7 +52,7 @@ export function callerId({ via, id }: Principal): string {
 }
 
 function percentEncode(character: string): string {
-  // UTF-8 has one replacement character for all halves of a surrogate pair.
+  // UTF-8 would encode every lone surrogate as the same replacement character, so two IDs could collide.
   if (/\p{Surrogate}/u.test(character)) return `%u${character.charCodeAt(0).toString(16).toUpperCase()}`;
   return Buffer.from(character).toString('hex').toUpperCase().replace(/../g, '%$&');
 }

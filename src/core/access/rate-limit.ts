@@ -8,7 +8,7 @@ const SWEEP_MS = 1000;
 
 /** Counts calls. Both methods refuse with `RATE_LIMITED`. */
 export interface Limiter {
-  /** Counts one call, in windows of a minute that are each opened by their first call. */
+  /** Counts one call. A window lasts a minute and starts with its first call. */
   take(key: string, callsPerMinute: number, now: number, owner: string): Awaitable<void>;
   /** Takes one of `limit` slots. Gives the function that frees it. */
   hold(key: string, limit: number): Awaitable<() => void>;
@@ -20,7 +20,10 @@ interface Window {
   calls: number;
 }
 
-/** A full table never gives a caller more calls: one who loses a count can open no window until that count's has ended. */
+/**
+ * If a full table evicts a caller's counter, that caller is blocked from new windows until the evicted window ends.
+ * Eviction therefore never grants extra calls.
+ */
 export class MemoryLimiter implements Limiter {
   readonly #windows = new Map<string, Window>();
   readonly #table = new FairShare(MAX_WINDOWS);
@@ -74,7 +77,7 @@ export class MemoryLimiter implements Limiter {
 
 function tooManyCounts(waitMs: number): ToolError {
   const retryAfter = Math.ceil(waitMs / 1000);
-  return new ToolError('RATE_LIMITED', `Too many rates are being counted. Try again in ${retryAfter} s.`, {
+  return new ToolError('RATE_LIMITED', `The gateway's table of rate limits is full. Try again in ${retryAfter} s.`, {
     retryAfter,
   });
 }

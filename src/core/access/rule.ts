@@ -24,7 +24,7 @@ export function mayUse(principal: Principal, { requiresAuth, grant, entry }: Gua
   return isAllowed;
 }
 
-/** To a known caller, what is forbidden must look unknown. An anonymous one is told to sign in instead. */
+/** A forbidden item must look unknown to an authenticated caller. An anonymous caller is told to sign in instead. */
 export function isHidden(principal: Principal, entry: Guarded): boolean {
   return (principal.via !== 'anonymous' || entry.entry?.viewers !== undefined) && !mayUse(principal, entry);
 }
@@ -33,7 +33,7 @@ export function authorize(principal: Principal, entry: Guarded): void {
   if (!mayUse(principal, entry)) throw new ToolError('UNAUTHENTICATED', 'This needs a signed-in caller.');
 }
 
-/** Callers of one audience may use the same things, so they can share a prepared list. */
+/** Callers with the same audience key may use the same items, so they can share a cached list. */
 export function audienceOf({ via, roles }: Principal): string {
   return via === 'anonymous' || via === 'local' ? via : JSON.stringify(roles.toSorted());
 }

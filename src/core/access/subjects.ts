@@ -1,4 +1,4 @@
-// The names by which a role's patterns reach each kind of thing.
+// The names that a role's patterns are matched against, for each kind of item.
 
 import type { Entry } from '../catalogue/entry.js';
 import { isReadOnly } from '../catalogue/hints.js';
@@ -6,7 +6,7 @@ import type { UnifiedToolDefinition } from '../definitions.js';
 import { portableName, replaceUnportable } from '../names.js';
 import { readingsOf, type Subject } from './policy.js';
 
-/** Renaming a tool doesn't take it out from under a rule. */
+/** Includes the original name, so that renaming a tool doesn't exempt it from a rule. */
 export function toolSubject(source: string, entry: Entry, served: UnifiedToolDefinition): Subject {
   const names = [served.name, ...namesOf(source, entry)].flatMap((name) => [
     name,

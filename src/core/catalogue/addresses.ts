@@ -1,11 +1,11 @@
-// Which resource is at an address, and by which address a client reaches a source's resource.
+// Finds the resource for a URI, and the URI by which a client reaches a source's resource.
 
 import { resourceSubject } from '../access/subjects.js';
 import type { ResourceAddress } from '../definitions.js';
 import type { Catalogue, Resource } from './catalogue.js';
 
-// A resource keeps its own address, unless that would lead to another source, or to none.
-// Then it goes by an alias that names its source. Clients know a user interface by its scheme, so that stays.
+// A resource keeps its own URI, unless that URI would resolve to another source or to nothing. It then gets an alias
+// that names its source. The alias of an MCP Apps view keeps the `ui:` scheme, because clients recognize views by it.
 const ALIAS = /^(?:toolyard:\/\/|ui:\/\/toolyard\/)([^/]+)\/(.+)$/s;
 
 /** A fixed address wins over a template, and an earlier template over a later one. */
@@ -21,7 +21,7 @@ export function findResource(
   for (const [key, resource] of catalogue.derive(templatesOf)) {
     const params = key === resource.original.uri ? resource.matchTemplate?.(uri) : undefined;
     if (!params) continue;
-    // Roles judge the address that is asked for, not its template.
+    // Roles are matched against the requested URI, not against its template.
     const grant = catalogue.policy?.grantFor(resourceSubject(resource.source, resource.entry, uri));
     return { resource: { ...resource, grant }, address: { uri, params } };
   }

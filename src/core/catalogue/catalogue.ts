@@ -44,7 +44,7 @@ export interface ToolFilter {
   tags?: readonly string[];
 }
 
-/** Everything on offer, by name. */
+/** All tools, resources and prompts, by name. */
 export class Catalogue {
   readonly tools = new Map<string, Tool>();
   readonly resources = new Map<string, Resource>();
@@ -52,7 +52,7 @@ export class Catalogue {
   readonly switchedOff: SwitchedOff[] = [];
   readonly #derived = new Map<unknown, unknown>();
 
-  /** With `source`, it holds that one source, under its own names. */
+  /** With `source`, the catalogue holds only that source's items, under their upstream names. */
   constructor(
     readonly overrides: readonly OverrideRule[] = [],
     readonly policy?: Policy,
@@ -81,13 +81,13 @@ export class Catalogue {
     this.#derived.clear();
   }
 
-  /** Work that depends only on the catalogue is done once for each change. `compute` is its own key. */
+  /** Caches `compute(catalogue)` until the catalogue changes. The function itself is the cache key. */
   derive<T>(compute: (catalogue: Catalogue) => T): T {
     if (!this.#derived.has(compute)) this.#derived.set(compute, compute(this));
     return this.#derived.get(compute) as T;
   }
 
-  /** The same for work that also depends on what the caller may use. `key` tells its kinds apart. */
+  /** Like `derive`, for a value that also depends on what the caller may use. `key` identifies the value. */
   deriveFor<T extends object>(principal: Principal, key: string, compute: () => T): T {
     const prepared = this.derive(preparedByAudience);
     const owner = this.derive(viewersOf).size > 0 ? ownerOf(principal) : '';
@@ -97,7 +97,10 @@ export class Catalogue {
     return value as T;
   }
 
-  /** One source's part. The items are the same, so access, limits and statistics are too. */
+  /**
+   * A catalogue of one source. It shares its items with this one, and so also their access rules, limits and
+   * statistics.
+   */
   alone(source: string): Catalogue {
     return this.derive(splitBySource).get(source) ?? new Catalogue([], this.policy, source);
   }
@@ -152,7 +155,7 @@ export class Catalogue {
     return this.#put('tools', name, served);
   }
 
-  /** Only the roles that allow the tool count, and one with no guard on it lifts those of the others. */
+  /** Only the roles that allow the tool count. If any of them has no guard on it, no role's guard applies. */
   #forRoles(tool: Tool, held: readonly string[]): Tool {
     const roles = [...(tool.grant?.allowed ?? [])].filter((role) => held.includes(role));
     const variants = this.derive(toolsByRoles);
@@ -169,7 +172,10 @@ export class Catalogue {
     return variant;
   }
 
-  /** It is asked at each call, since a tool that comes later may have the argument. */
+  /**
+   * Makes `guard` reject calls while a rule names an argument that doesn't exist. This is checked on each call, since a
+   * tool that is added later may have the argument.
+   */
   unlessStray(name: string, guard: Tool['guard'], roles: readonly string[]): Tool['guard'] {
     if (!guard) return undefined;
     const holds = ({ role }: StrayGuard): boolean => role === undefined || roles.includes(role);
@@ -177,7 +183,7 @@ export class Catalogue {
       if (!this.derive(straysByTool).get(name)?.some(holds)) return guard(input);
       throw new ToolError(
         'UNAVAILABLE',
-        "A guard on this tool names an argument that it lacks. See the gateway's log.",
+        "A guard on this tool names an argument that the tool doesn't have. See the gateway's log.",
       );
     };
   }
@@ -220,7 +226,7 @@ function straysByTool(catalogue: Catalogue): Map<string, StrayGuard[]> {
 
 const toolsByRoles = (): LRUCache<string, Tool> => new LRUCache({ max: 10_000 });
 
-/** The callers who have entries that not everyone has. */
+/** The callers who can see entries that others can't. */
 function viewersOf(catalogue: Catalogue): Set<string> {
   const items = LISTS.flatMap((list): Item[] => [...catalogue[list].values()]);
   return new Set(items.flatMap(({ entry }) => [...(entry.viewers ?? [])]));

@@ -8,43 +8,48 @@ import type { Hooks } from '../hooks.js';
 import type { JsonObject } from '../json.js';
 import type { Tool } from './tool.js';
 
-/** The source of the gateway's own tools. They need no grant, so each must reach only what its caller may use. */
+/**
+ * The source of the gateway's built-in tools. Every role may call them, so each must check its caller's access itself.
+ */
 export const OWN_SOURCE = 'toolyard';
 
-/** A definition, with what its source needs to say about it. */
+/** A definition, with the extra facts that its source provides about it. */
 export interface Entry<D extends Definition = Definition> {
   readonly definition: D;
-  /** Set where it belongs to another source than the one that offers it, as a module's connector does. */
+  /** Set if the entry belongs to a different source than the one that offers it, such as a connector in a module. */
   readonly source?: string;
-  /** The name that its service knows it by. It is served under that name where its source is served alone. */
+  /** The upstream name, which is used on the source's own endpoint. */
   readonly localName?: string;
-  /** If its name or address is taken, it gets another. Otherwise a clash is an error. */
+  /** If set, the entry is renamed when its name or URI is taken. Otherwise a clash is an error. */
   readonly yields?: boolean;
   /** Set for a definition that `execute` runs without registering it. Its name may belong to another tool. */
   readonly isUnregistered?: boolean;
-  /** Its service checks the input, so the gateway refuses none. */
+  /** The upstream service validates the input, so the gateway doesn't. */
   readonly checksInput?: boolean;
-  /** Set where its service lists it to only some callers. It then exists for these alone, named by `ownerOf`. */
+  /** Set if the upstream lists the entry to only some callers. It exists only for those, identified by `ownerOf`. */
   readonly viewers?: ReadonlySet<string>;
-  /** The fields that its service lists it with, which MCP clients get unchanged. */
+  /** The entry as the upstream server listed it. MCP clients get these fields unchanged. */
   readonly listing?: JsonObject;
-  /** How a resource's address is matched, where its braces don't tell. A fallback takes any address, and is not listed. */
+  /**
+   * How a resource's URI is matched. By default, braces make it a template. A fallback matches any URI and is not
+   * listed.
+   */
   readonly match?: 'exact' | 'template' | 'fallback';
-  /** For one of the gateway's own tools: the one mode that lists it. By default both do. */
+  /** Limits a built-in tool to one discovery mode. By default both modes list it. */
   readonly listedIn?: Discovery;
-  /** Another of the gateway's own tools. Wherever that is listed, this one is too. */
+  /** The name of another built-in tool. This tool is listed whenever that tool is. */
   readonly listedWith?: string;
   /** What it does, in a few words. Left out, search takes its title and its description's first sentence. */
   readonly summary?: string;
   /** The HTTP request that it stands for, with the method in upper case and parameters in braces. */
   readonly route?: { readonly method: string; readonly path: string };
-  /** Search puts it after a tool that fits as well. */
+  /** Search ranks a deprecated tool below an equally good match. */
   readonly deprecated?: boolean;
-  /** The names of what it reaches, such as tables, weightiest first. They find it in a search, and are never shown. */
+  /** Extra search terms, such as table names, with the most important first. They are never shown. */
   readonly terms?: readonly string[];
-  /** A JSON Schema of what its service says that it gives. It is used for types, and is neither listed nor enforced. */
+  /** The declared JSON Schema of the result. It is used only to generate types, and is not listed or enforced. */
   resultSchema?(): JsonObject | undefined;
-  /** Names the call to make in this tool's place, as the same caller. If it gives nothing, the handler runs. */
+  /** Returns another call to make instead, as the same caller. If it returns `undefined`, the handler runs. */
   redirect?(input: unknown, find: (name: string) => Tool | undefined): Redirect | undefined;
 }
 
@@ -55,35 +60,38 @@ interface Redirect {
   readonly filter?: string;
 }
 
-/** What one source or feature puts in the catalogue, and how it is doing. */
+/** What one source or feature adds to the catalogue, and its health. */
 export interface Offer {
   /** Replace the array, rather than edit it, and then call the host's `changed`. */
   readonly entries?: readonly (Entry | Definition)[];
   readonly hooks?: readonly Hooks[];
   /** What a model should know about it. */
   readonly instructions?: string;
-  /** Set where another party writes its definitions, so that they can change unseen. Features may hold them back. */
+  /** Set if a third party writes the definitions, so that they can change without review. Features may hide them. */
   readonly isImported?: boolean;
-  /** Set while it first connects. Settles once it has given its first entries, or its `problem`. */
+  /** Set during the first connection. It settles once the source has its `entries` or a `problem`. */
   readonly starting?: Promise<void>;
-  /** Settles once its entries have their `terms`, or can't get them. Only a command that searches once waits for it. */
+  /** Settles once the entries' `terms` have loaded or failed to load. Only `toolyard search` waits for it. */
   readonly termsReady?: Promise<void>;
   /** Why it can't serve now, and what to do about it. */
   readonly problem?: string;
-  /** The items of its `exclude` that match nothing it has. Each fails `doctor`. */
+  /** The items of the source's `exclude` setting that match nothing. Each makes `doctor` fail. */
   readonly unmatchedExcludes?: readonly string[];
-  /** Tries what its tools need, with no call that writes or costs money. Rejects with the problem and its cure. */
+  /** Tests the source without writing or spending money. Rejects with the problem and how to fix it. */
   check?(): Promise<void>;
-  /** Set where its service lists other things to each caller. */
+  /** Set if the upstream lists different entries to each caller. */
   readonly perCaller?: PerCallerOffer;
-  /** Set where it stands for several sources, whose health is then shown in its place. */
+  /** Set if the offer groups several sources. Their health is then reported instead of its own. */
   readonly sources?: ReadonlyMap<string, Offer>;
 }
 
 export interface PerCallerOffer {
   /** Brings the entries up to date for this caller. With `call`, it may first ask them to connect. Never rejects. */
   load(principal: Principal, call?: Call): Promise<unknown>;
-  /** Why the last `load` gave this caller nothing, if it did not. `gatewayUrl` is where they reach the gateway. */
+  /**
+   * Why the last `load` failed for this caller, if it did. `gatewayUrl` is the URL at which the caller reaches the
+   * gateway.
+   */
   problemOf(principal: Principal, gatewayUrl?: string): ToolError | undefined;
 }
 

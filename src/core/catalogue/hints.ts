@@ -1,4 +1,4 @@
-// What a tool says of itself, in its annotations and its `_meta`.
+// Reads the hints in a tool's annotations and `_meta`.
 
 import type { UnifiedToolDefinition } from '../definitions.js';
 import { isObject, type JsonObject } from '../json.js';
@@ -25,7 +25,7 @@ export function hasView(tool: Tool): boolean {
   return typeof (uiOf(tool).resourceUri ?? tool.definition._meta?.['ui/resourceUri']) === 'string';
 }
 
-/** A tool is for both the model and its server's views, unless it says otherwise. */
+/** By default, both the model and the server's MCP Apps views may use a tool. */
 export function isVisibleTo(user: 'model' | 'app', tool: Tool): boolean {
   const { visibility } = uiOf(tool);
   return !Array.isArray(visibility) || visibility.includes(user);

@@ -16,16 +16,16 @@ import { Startup } from './startup.js';
 import type { SwitchedOff } from './stray-guards.js';
 import { View } from './view.js';
 
-/** What one gateway's configuration adds to a registry. It is swapped whole or not at all. */
+/** What one gateway's configuration adds to a registry. A reload replaces it atomically. */
 export interface Layer {
   /** By name. */
   readonly sources?: ReadonlyMap<string, Offer>;
   readonly features?: ReadonlyMap<string, Middleware & Offer>;
   readonly overrides?: readonly OverrideRule[];
-  /** Set where there is `auth`. It then holds for the whole registry, on a host application's routes too. */
+  /** Set if the gateway has `auth`. It applies to the whole registry, including a host application's routes. */
   readonly policy?: Policy;
   readonly limiter?: Limiter;
-  /** For a client that doesn't ask for one mode or the other. */
+  /** The default discovery mode, for a client that doesn't choose one. */
   readonly discovery?: Discovery;
   readonly log?: Logger;
 }
@@ -50,10 +50,10 @@ export class Inventory {
 
   readonly #registered = new Map<Definition, Entry>();
   readonly #registeredHooks: Hooks[] = [];
-  /** What `unregister` has taken from each offer. It stays out until that source is opened anew. */
+  /** The entries that `unregister` has removed from each offer. They stay removed until that source is reopened. */
   readonly #withdrawn = new WeakMap<Offer, Set<string>>();
   #layers = new Map<object, Layer>();
-  /** The loads in progress. They can end in any order, and the newest gets what is registered. */
+  /** The `capture` calls in progress. They can end in any order, and the newest collects all registrations. */
   readonly #captures: { entries: Entry[]; hooks: Hooks[] }[] = [];
   readonly #listeners = new Set<(list: ListName) => void>();
   readonly #unannounced = new Set<ListName>();
@@ -180,7 +180,7 @@ export class Inventory {
         else if ('handler' in definition) heldBack.push({ source, entry, original: definition });
       }
     }
-    // An entry that yields must meet the names that it may clash with.
+    // Entries that can be renamed go last, so that the names they may clash with are already taken.
     everything.sort((a, b) => Number(a.entry.yields ?? false) - Number(b.entry.yields ?? false));
 
     const overrides = layers.flatMap((layer) => layer.overrides ?? []);

@@ -5,7 +5,7 @@ import type { Tool } from './tool.js';
 
 const portableInputs = new WeakMap<CompiledSchema, PortableInput>();
 
-/** The arguments under their real names, where the list had to show others. */
+/** Restores the real names of arguments that the list had to rename. */
 export function restoreArgumentNames(tool: Tool, given: unknown): unknown {
   const { realNames } = listedInput(tool);
   if (realNames.size === 0 || !isObject(given)) return given;

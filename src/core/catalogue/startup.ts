@@ -2,9 +2,9 @@ import { within } from '../async.js';
 import { portableName } from '../names.js';
 import type { Offer } from './entry.js';
 
-/** From a source's start. After it, lists go out without the source, and clients are told when it arrives. */
+/** How long after a source starts a list waits for it. Clients are notified if the source arrives later. */
 const LIST_WAIT_MS = 5000;
-/** For a request that only this source can answer. */
+/** How long a request waits if only the starting source can answer it. */
 const OWN_WAIT_MS = 30_000;
 
 /** The sources that are still connecting. Each wait is `undefined` when there is nothing to wait for. */
@@ -28,7 +28,7 @@ export class Startup {
     return pending && within(OWN_WAIT_MS, pending.done);
   }
 
-  /** For a name that nothing answers to yet. */
+  /** Waits for the source that an unknown name may belong to. */
   forName(name: string, source?: string): Promise<unknown> | undefined {
     return this.forList(source ?? [...this.#pending.keys()].find((candidate) => looksLikeNameOf(candidate, name)));
   }
@@ -39,7 +39,7 @@ export class Startup {
     return [...this.#pending.keys()];
   }
 
-  /** For a command that runs once, and would rather be complete. */
+  /** Waits longer for every source, because a one-off command needs a complete list. */
   forAll(): Promise<unknown> {
     return Promise.all([...this.#pending.keys()].map((source) => this.forList(source)));
   }

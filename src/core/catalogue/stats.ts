@@ -32,7 +32,7 @@ export class Stopwatch {
     this.#handlerEnteredAt = performance.now();
   }
 
-  /** A source that reports this gets all three timings with its result. */
+  /** If a source reports this time, its results include all three timings. */
   spentOnCredentials(milliseconds: number): void {
     this.#credentialsMs = (this.#credentialsMs ?? 0) + milliseconds;
   }

@@ -7,7 +7,10 @@ import type { Entry } from './entry.js';
 import type { OverrideRule } from './overrides.js';
 import { argumentsOf, type Tool } from './tool.js';
 
-/** A guard on an argument that none of its rule's tools has. What it was meant to guard is probably unguarded. */
+/**
+ * A guard on an argument that none of the matching tools has. It is probably a typo that leaves the real argument
+ * unguarded.
+ */
 export interface StrayGuard {
   /** Unset for a guard in `overrides`. */
   readonly role: string | undefined;

@@ -15,7 +15,7 @@ import { withoutMisleadingHints } from './hints.js';
 import type { OverrideRule, ToolOverride } from './overrides.js';
 import type { StatsCounter } from './stats.js';
 
-/** A definition made ready to run: checked, with its overrides applied and its schemas compiled. */
+/** A definition that is ready to run: validated, with its overrides applied and its schemas compiled. */
 export interface Tool extends Item<UnifiedToolDefinition> {
   readonly name: string;
   /** As callers and hooks see it, after overrides. */
@@ -24,7 +24,7 @@ export interface Tool extends Item<UnifiedToolDefinition> {
   readonly output: CompiledSchema | undefined;
   readonly requiresAuth: boolean;
   readonly grant: Grant | undefined;
-  /** The rules in `overrides` that match it, and what they come to. */
+  /** The rules in `overrides` that match the tool. `override` is their merged result. */
   readonly rules: readonly OverrideRule[];
   readonly override: ToolOverride | undefined;
   /** Repairs the input and applies the guards to it, before it is validated. */
@@ -33,11 +33,11 @@ export interface Tool extends Item<UnifiedToolDefinition> {
   readonly argumentRules: readonly PlacedRule[];
   /** The roles' guards that match it. */
   readonly roleGuards: readonly RoleGuard[];
-  /** Set where there are any. See `asSeenBy`. */
+  /** Set if the tool has role guards. See `asSeenBy`. */
   readonly forRoles: ((roles: readonly string[]) => Tool) | undefined;
   readonly rateLimit: number | undefined;
   readonly stats: StatsCounter;
-  /** The handler inside the features' steps. The pipeline puts it together on the first call. */
+  /** The handler, wrapped in the features' middleware. The pipeline builds it on the first call. */
   run: Run | undefined;
 }
 
@@ -100,7 +100,7 @@ export function argumentsOf(definition: UnifiedToolDefinition): Members {
   return new Members(schemasOf(definition).input.json, refusesUnknown(definition.inputSchema));
 }
 
-/** What the tool or its service says that it gives. */
+/** The result schema that the tool or its upstream service declares. */
 export function resultSchemaOf({ output, entry }: Tool): JsonObject | undefined {
   const schema = output?.json ?? entry.listing?.outputSchema ?? entry.resultSchema?.();
   return isObject(schema) ? schema : undefined;

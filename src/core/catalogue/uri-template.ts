@@ -16,7 +16,7 @@ export function isTemplate(uri: string): boolean {
   return uri.search(EXPRESSION) !== -1;
 }
 
-/** Reads an RFC 6570 template backwards: from an address to the values of its variables. */
+/** Compiles an RFC 6570 template into a function that extracts the variables from a URI. */
 export function compileUriTemplate(template: string): UriMatcher {
   const variables: Variable[] = [];
   const queried: string[] = [];

@@ -10,7 +10,7 @@ import type { Inventory } from './inventory.js';
 import { looksLikeNameOf } from './startup.js';
 import type { Tool } from './tool.js';
 
-/** What a request sees: all sources merged, or one `source` alone under its own names. It follows reloads. */
+/** The tools that a request sees: all sources merged, or one `source` under its upstream names. It follows reloads. */
 export class View {
   constructor(
     private readonly inventory: Inventory,
@@ -32,7 +32,7 @@ export class View {
     return name === undefined ? startup.forList(this.source) : startup.forName(name, this.source);
   }
 
-  /** The same, and for what sources list to this caller alone. With `call`, it may ask them to connect to one. */
+  /** Like `started`, but also loads per-caller entries. With `call`, it may ask the caller to connect an account. */
   readyFor(principal: Principal, name?: string, call?: Call): Promise<unknown> | undefined {
     const started = this.started(name);
     const offers = this.inventory.sources.filter(
@@ -44,7 +44,7 @@ export class View {
     return Promise.resolve(started).then(() => Promise.all(offers.map(load)));
   }
 
-  /** Goes by the name alone, so that the answer says nothing of what other callers have. */
+  /** Decides by the name only, so that the response reveals nothing about other callers' tools. */
   #mayAskFor(source: string, name: string, principal: Principal): boolean {
     if (this.isMerged ? !looksLikeNameOf(source, name) : source !== this.source) return false;
     const names = [this.isMerged ? name : `${source}__${name}`];
@@ -60,13 +60,13 @@ export class View {
     return sources.filter(([source]) => (this.isMerged || source === this.source) && mayKnow(source));
   }
 
-  /** Gives nothing for a forbidden tool, as for an unknown one. */
+  /** Returns `undefined` for a forbidden tool, just as for an unknown tool. */
   visibleTool(name: string, principal: Principal): Tool | undefined {
     const tool = this.catalogue.findTool(name);
     return tool && !isHidden(principal, tool) ? tool : undefined;
   }
 
-  /** The same, but it waits for a source that is still starting. */
+  /** Like `visibleTool`, but waits for a source that is still starting. */
   findTool(name: string, principal: Principal, call?: Call): Awaitable<Tool | undefined> {
     return (
       this.visibleTool(name, principal) ??
@@ -81,7 +81,7 @@ export class View {
         perCaller && this.#mayAskFor(source, name, principal) && perCaller.problemOf(principal, gatewayUrl);
       if (problem) return problem;
     }
-    // A source that is down may have no tools yet, so a name that looks like one of its own gets the reason.
+    // A source that is down may have no tools yet, so a name with its prefix gets the reason for the outage.
     for (const [source, { problem }] of this.offersTo(principal)) {
       if (!problem || (this.isMerged && !looksLikeNameOf(source, name))) continue;
       const message = `The source "${source}" is unavailable: ${problem}`;

@@ -1,4 +1,7 @@
-/** Few texts share the wider one by chance. The narrower is for secrets that are full of punctuation. */
+/**
+ * The anchor lengths. The longer anchor gives few false matches, and the shorter is for secrets with a lot of
+ * punctuation.
+ */
 const WIDTHS = [8, 4];
 const FILTER_BITS = 18;
 /** Bytes are read this many at a time. */
@@ -11,7 +14,7 @@ const LONGEST_RUN = 24;
  * Each is filed under a run of its letters and digits, which no escaping changes.
  */
 export class AnchorIndex<Item> {
-  /** Those with no such run, which have to be searched for in another way. */
+  /** The items that have no anchor, which must be searched for in another way. */
   readonly unanchored = new Set<Item>();
   readonly #byAnchor = new Map<string, Set<Item>>();
   /** For each width in use, the hashes that some anchor has. */
@@ -45,7 +48,7 @@ export class AnchorIndex<Item> {
     if (items.delete(item) && items.size === 0) this.#byAnchor.delete(anchor);
   }
 
-  /** It reads only as many words as it takes to meet every run once. */
+  /** Samples four bytes at intervals that are just short enough to hit every indexed run. */
   mayBeIn(bytes: Buffer): boolean {
     const words = this.#words;
     if (this.unanchored.size > 0 || !words) return this.unanchored.size > 0;
@@ -73,7 +76,7 @@ export class AnchorIndex<Item> {
   }
 }
 
-/** The last, since tokens of one service start alike. */
+/** Picks the last run of letters and digits, because the tokens of one service share a prefix. */
 function runOf(text: string): string {
   const runs = text.match(/[A-Za-z0-9]+/g) ?? [];
   const run = WIDTHS.map((width) => runs.findLast(({ length }) => length >= width)).find(Boolean);

@@ -3,9 +3,9 @@ import { unescape as percentDecode } from 'node:querystring';
 
 const wordSet = (words: string): Set<string> => new Set(words.trim().split(/\s+/));
 
-/** These name a credential anywhere in a name, and also at the end of a word, as in `PGPASSWORD`. */
+/** These words mark a credential anywhere in a name, even at the end of a longer word, as in `PGPASSWORD`. */
 const CREDENTIAL_WORD = /(?:pass(?:word|wd|phrase|code)|secret|credential|(?:api|access|private|license)key)s?$|token$/;
-/** These name one only as the last word: `AUTH_DOMAIN` and `PASS_THROUGH` are plain settings. */
+/** These words mark a credential only at the end of a name: `AUTH_DOMAIN` and `PASS_THROUGH` are plain settings. */
 const LAST_WORDS = wordSet(
   'key pass pwd pw pat pin auth authorization authentication bearer jwt cookie creds signature sig',
 );
@@ -15,7 +15,7 @@ const DESCRIBING_WORDS = wordSet(`
   type kind mode format method scheme provider header prefix field enabled ttl expiry timeout length limit count
   version revision ref commit sha hash digest checksum fingerprint branch tag image model region zone
   owner account tenant subscription org organization team workspace project repo database db bucket page channel`);
-/** Keys that open nothing. */
+/** Before the word `key`, these words mark an identifier rather than a credential. */
 const PLAIN_KEYS = wordSet(`
   project issue space board repo component flag feature partition sort primary foreign unique range row object s3
   cache idempotency lookup group translation public publishable`);
@@ -44,7 +44,7 @@ export function namesCredential(name: string): boolean {
   return LAST_WORDS.has(last) || words.some((word, at) => isCredentialWord(word, words[at + 1]));
 }
 
-/** Also true of the names around a credential, such as `X-Auth-User`. */
+/** Whether a name relates to authentication at all, as `X-Auth-User` does. */
 export function concernsSignIn(name: string): boolean {
   return wordsOf(name).some((word) => LAST_WORDS.has(word) || isCredentialWord(word));
 }
@@ -86,7 +86,7 @@ export function canOccurByChance(secret: string): boolean {
   const [, words = '', digits] = /^([\p{L} ._-]+)(\d*)!?$/u.exec(secret) ?? [];
   const pieces = words.match(PIECE) ?? [];
   const isPhrase = words !== '' && pieces.length <= 2 && pieces.every((piece) => piece.length <= 3 || isWord(piece));
-  // A word such as `key` or `secret` in a phrase says that it was made up to be one.
+  // A phrase that contains a word such as `key` or `secret` is unlikely to be ordinary data.
   return isPhrase && (!digits || secret.length < 12) && !(pieces.length > 1 && concernsSignIn(words));
 }
 

@@ -1,4 +1,4 @@
-// A password such as `postgres` is also an ordinary word, so only what stands around it tells which it is.
+// A password such as `postgres` is also an ordinary word, so only the surrounding text shows whether it is a secret.
 
 const QUOTE = String.raw`(?:\\{0,7}["']|&quot;)`;
 const SPACE = String.raw`(?:\s|\\{1,4}[nrt]){0,40}`;
@@ -44,7 +44,7 @@ export function standsAsCredential(
   if (matchAt(AFTER_BEARER, text, start) || matchAt(IN_QUERY, text, start)) return true;
   return AFTER_NAME.some((pattern) => {
     const name = matchAt(pattern, text, start)?.[1];
-    // Outside a query, a plain `key` is nearly always that of a map, a tag or a ticket.
+    // Outside a query string, a field named `key` nearly always identifies a map entry, a tag or a ticket.
     return name !== undefined && name.toLowerCase() !== 'key' && isCredential(name);
   });
 }

@@ -5,11 +5,11 @@ import { standsAsCredential } from './position.js';
 import { SecretSet } from './spellings.js';
 
 export const MASK = '[redacted]';
-/** Anything shorter is a word of too many log lines. */
+/** A shorter secret would match ordinary words in too many log lines. */
 const MIN_LOGGED_LENGTH = 4;
 /** How much of the JSON before a string is read for its key. */
 const KEY_CONTEXT_LENGTH = 200;
-/** Where MCP's content keeps bytes. */
+/** The keys under which MCP content holds base64 data. */
 const BYTES_KEY = /"(?:data|blob)":"$/;
 /** An escape such as `%20` or `\n` ends in a letter or digit, but is no part of the word after it. */
 const INSIDE_WORD = /(?<=[\p{L}\d])(?<!%[\da-f]{2}|\\[nrt]|\\u[\da-f]{4})[\p{L}\d]/iuy;
@@ -18,8 +18,8 @@ const WORD_GOES_ON = /(?<=[\p{L}\d])[\p{L}\d]/uy;
 type Test = (text: string, start: number, end: number) => boolean;
 
 /**
- * Knows the gateway's credentials, and takes them out of whatever leaves it. One that can't occur by chance is hidden
- * everywhere. One that can, such as `postgres`, is hidden in logs, and elsewhere only where it stands as a credential.
+ * Removes the gateway's credentials from everything that leaves it. A random-looking credential is hidden everywhere.
+ * An ordinary word such as `postgres` is hidden in logs, and elsewhere only where the context marks it as a credential.
  */
 export class Redactor {
   readonly #unique = new SecretSet({ inBase64: true });
@@ -52,7 +52,7 @@ export class Redactor {
     return this.#hide(text, this.#isCredential);
   }
 
-  /** For text that goes to a log, where nothing depends on its being whole. */
+  /** For text that goes to a log, where hiding too much does no harm. */
   forLog(text: string): string {
     return this.#hide(text, this.#isWordOrCredential);
   }
@@ -100,7 +100,7 @@ export class Redactor {
     return isWord || this.#isCredential(text, start, end);
   };
 
-  /** `before` is what precedes the text where it stands. */
+  /** `before` is the text that precedes `text`, such as its JSON key. */
   #hide(text: string, test: Test, before = ''): string {
     const rest = this.#unique.patternsFor(text).reduce<string>((rest, pattern) => rest.replaceAll(pattern, MASK), text);
     return this.#hideCommon(rest, test, before);

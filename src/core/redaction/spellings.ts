@@ -5,7 +5,10 @@ import { AnchorIndex } from './anchor-index.js';
 
 /** An expression for anything longer, such as a signed token, would take seconds to compile. */
 const MAX_SPELLED_LENGTH = 256;
-/** Up to here one expression for all is fastest. Past it, it is slow to run and to compile anew for each secret. */
+/**
+ * Up to this many secrets, one combined regex is fastest. With more, it is slow to run and to recompile for each new
+ * secret.
+ */
 const FEW_SECRETS = 64;
 
 const SHORT_ESCAPES: Record<string, string> = { '\n': 'n', '\r': 'r', '\t': 't', '\b': 'b', '\f': 'f' };
@@ -70,7 +73,7 @@ export class SecretSet {
   }
 }
 
-/** Otherwise a secret inside another would leave the rest of that one showing. */
+/** If a secret inside a longer secret were replaced first, the rest of the longer secret would stay visible. */
 function longestFirst(forms: Form[]): Form[] {
   return forms.sort((a, b) => b.text.length - a.text.length);
 }
@@ -91,7 +94,10 @@ function usualSpellings(text: string): string[] {
   return [...inJson, ...inJson.map(quote), percentEncode(text)];
 }
 
-/** Inside base64 data, a secret has one of three spellings, by where it starts. Its edges blend with what is around. */
+/**
+ * In base64 data, a secret has one of three encodings, depending on its offset. The edges are trimmed, because they
+ * depend on the neighboring bytes.
+ */
 function base64Forms(secret: string): string[] {
   const bits = Buffer.byteLength(secret) * 8;
   const forms = [0, 1, 2].map((offset) =>

@@ -2,7 +2,7 @@ import { isObject, type JsonObject } from '../json.js';
 import type { JsonSchema } from './json-schema.js';
 import { branchesOf, CONJOINED, DEPENDENT, mapSubschemas } from './json-schema-tree.js';
 
-/** Under these, `required` asks a question about the value, and demands nothing. */
+/** Under these keywords, `required` is a condition rather than a requirement. */
 const CONDITIONS = ['if', 'not'];
 
 /** Takes each property that has a default out of `required`, in place. `root` must be mended. */

@@ -35,7 +35,7 @@ export function editSchema(schema: JsonSchema, edit: (node: JsonObject) => JsonO
   return edit(mapSubschemas(schema, (child) => (typeof child === 'boolean' ? child : editSchema(child, edit))));
 }
 
-/** The same constraints in draft 2020-12's words. */
+/** Rewrites a schema in draft 2020-12 syntax. */
 export function normalizeSchema(schema: JsonSchema): JsonObject {
   return editSchema(schema, normalizeNode);
 }

@@ -27,7 +27,7 @@ interface ValidatorOptions {
   lenient?: boolean;
 }
 
-/** Under these, a pattern that matches everything can make a valid value fail. */
+/** Under these keywords, treating an unchecked pattern as a match can make a valid value fail. */
 const TURNS_ON_MATCHES = /"(?:not|if|patternProperties|maxContains)":/;
 
 /** A validator for JSON Schema of any draft from 4 on. It never changes the value that it is given. */
@@ -58,7 +58,7 @@ export function compileJsonSchema(schema: JsonSchema, { applyDefaults, lenient }
     }
   };
 
-  // An instance for each schema: ids can't clash, and the code is freed with its tool.
+  // Each schema has its own Ajv instance, so that IDs can't clash and the generated code is freed with its tool.
   const compile = (allErrors: boolean): ValidateFunction => {
     const ajv = new Ajv2020({
       allErrors,
@@ -86,7 +86,7 @@ export function compileJsonSchema(schema: JsonSchema, { applyDefaults, lenient }
     isUnsure = false;
     const value = useDefaults ? copyJson(given) : given;
     if (passes(findFirstIssue, value)) return { value };
-    // Ajv knows only doubles, so it judges the nearest ones, while the exact ones go on.
+    // Ajv supports only doubles, so it validates rounded copies. The exact numbers are restored afterwards.
     const judged = copyJson(value, nearestNumber);
     if (passes(findFirstIssue, judged) || isUnsure) return { value: restoreExactNumbers(judged, given) };
     if (isBulky(value)) return { issues: toIssues(findFirstIssue.errors) };
@@ -125,8 +125,8 @@ export function foreignSchema(schema: JsonSchema, options: ForeignOptions = {}):
 }
 
 /**
- * The service has the last word on its input, so its schema is read generously, and no default is filled in.
- * One that can't be compiled blocks no call. All the work waits for the first use.
+ * An upstream service's schema. The service validates its own input, so this schema is lenient and fills in no defaults.
+ * If the schema can't be compiled, it accepts every call. It is compiled on first use.
  */
 export class ForeignSchema implements StandardSchemaV1, StandardJSONSchemaV1 {
   readonly '~standard' = {
@@ -145,7 +145,7 @@ export class ForeignSchema implements StandardSchemaV1, StandardJSONSchemaV1 {
     readonly options: ForeignOptions,
   ) {}
 
-  /** The input with what has one reading put right. It may still be invalid. */
+  /** Converts each value that has the wrong type and only one sensible conversion. The result may still be invalid. */
   repair(input: unknown): unknown {
     this.#repairer ??= new Repairer(this.#json);
     return this.#repairer.repair(input);

@@ -4,7 +4,10 @@ import { isObject, type JsonObject } from '../json.js';
 import { editSchema, resolveReference } from './json-schema-tree.js';
 import { mendNode } from './mending.js';
 
-/** Under these, a looser subschema can make the whole stricter. So it can under `oneOf`, which becomes `anyOf`. */
+/**
+ * Under these keywords, a looser subschema can make the whole schema stricter. The same is true of `oneOf`, which
+ * becomes `anyOf`.
+ */
 const REVERSING = ['not', 'if', 'then', 'else', 'maxContains', 'unevaluatedProperties', 'unevaluatedItems'];
 
 /** Mends what is not valid, and leaves out the `unwanted` keywords and what a client could not use. */

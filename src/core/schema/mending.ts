@@ -3,7 +3,7 @@ import { isObject, type JsonObject, stringifyJson } from '../json.js';
 import type { JsonSchema } from './json-schema.js';
 import { editSchema, normalizeSchema } from './json-schema-tree.js';
 
-/** Gives a keyword's value in a form that the meta-schema takes, or nothing if its meaning can't be told. */
+/** Returns a valid form of a keyword's value, or `undefined` if its meaning is unclear. */
 type Mend = (value: unknown) => unknown;
 
 const TYPE_NAMES = Object.entries({
@@ -53,7 +53,7 @@ export function mendSchema(schema: JsonSchema): JsonObject {
   return editSchema(normalizeSchema(schema), mendNode);
 }
 
-/** Takes a node in draft 2020-12's words, and edits it in place. */
+/** Takes a node in draft 2020-12 syntax and edits it in place. */
 export function mendNode(node: JsonObject): JsonObject {
   for (const keyword in node) {
     if (!Object.hasOwn(KEYWORDS, keyword)) continue;
@@ -64,7 +64,7 @@ export function mendNode(node: JsonObject): JsonObject {
   return node;
 }
 
-/** One unknown name may stand for any value, so the other names go with it. */
+/** An unknown type name could mean any value, so the whole keyword is dropped. */
 function typeIn(value: unknown): unknown {
   const types = listOf(value).map((name) =>
     name === null ? 'null' : TYPE_NAMES.find(([, spellings]) => typeof name === 'string' && spellings.test(name))?.[0],

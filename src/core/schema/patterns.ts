@@ -21,7 +21,10 @@ const CONTROLS: Record<string, number> = { 0: 0, b: 8, t: 9, n: 10, v: 11, f: 12
 
 const compiled = new LRUCache<string, Pattern | false>({ max: MAX_CACHED, memoMethod: compile });
 
-/** Gives nothing for what RE2 can't take, such as a lookaround, a backreference or a count over 1,000. */
+/**
+ * Returns `undefined` for a pattern that RE2 doesn't support, such as a lookaround, a backreference or a count over
+ * 1,000.
+ */
 export function linearPattern(source: string): Pattern | undefined {
   return compiled.memo(source) || undefined;
 }
@@ -39,7 +42,7 @@ function compile(source: string): Pattern | false {
   if (source.length > MAX_PATTERN_LENGTH) return false;
   const { RE2JS } = requirePackage<typeof import('re2js')>('re2js');
   try {
-    // Outside Unicode mode these are plain letters, which their author can't have meant.
+    // Outside Unicode mode, `\p{…}` and `\u{…}` match plain letters, which the author can't have meant.
     if (!lenientRegExp(source).unicode && /\\[pPu]\{/.test(source)) return false;
     return RE2JS.compile(source.replace(TOKEN, translate));
   } catch {

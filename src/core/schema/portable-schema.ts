@@ -101,7 +101,7 @@ function fieldsOf(schema: unknown, root: JsonSchema, ancestors: ReadonlySet<unkn
     if (!Array.isArray(branches) || branches.length === 0) continue;
     const choices = fieldsOfEach(branches);
     const names = [...new Set(choices.flatMap(({ properties }) => Object.keys(properties)))];
-    // A branch that takes any name may take another branch's, in a form of its own.
+    // A branch that accepts any property name may also accept another branch's property, with a different schema.
     const borrowed = choices.flatMap(({ properties }, index) =>
       formsOfUnnamed(branches[index], root).map((form) => ({
         properties: Object.fromEntries(
@@ -121,8 +121,8 @@ function fieldsOf(schema: unknown, root: JsonSchema, ancestors: ReadonlySet<unkn
 }
 
 /**
- * What a branch takes under names that it doesn't list. One that is silent on them only ignores them:
- * listing that as "anything" would cost the model the type of nearly every argument in a union.
+ * The schemas that a branch declares for property names that it doesn't list. A branch that declares none adds nothing,
+ * because listing "anything" would hide the type of nearly every argument in a union from the model.
  */
 function formsOfUnnamed(branch: unknown, root: JsonSchema): unknown[] {
   return branchesOf(branch, root)

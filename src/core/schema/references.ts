@@ -1,5 +1,5 @@
-// Ajv compiles each referenced schema to a function, and calls it once for every way that leads there. Under nested
-// unions the ways double at each level. So its code is rewritten to remember verdicts, and to gather errors cheaply.
+// Ajv compiles each referenced schema to a function and calls it once per path that leads to it. Under nested unions,
+// the number of paths doubles at each level. This file rewrites Ajv's code to cache results and collect errors cheaply.
 import type { ErrorObject, ValidateFunction } from 'ajv';
 import { copyJson } from '../json.js';
 
@@ -14,7 +14,7 @@ interface Verdict {
   readonly evaluated: Evaluated | undefined;
 }
 
-/** A verdict that took fewer calls is cheaper to reach again than to keep. */
+/** A result that took fewer calls than this is cheaper to recompute than to cache. */
 const WORTH_KEEPING = 16;
 const MAX_ERRORS_PER_REFERENCE = 100;
 /** Ajv escapes a key again for each value below it. */
@@ -39,7 +39,7 @@ export class References {
 
   remembering(check: Check): Check {
     const remembered = ((value, place) => {
-      // Only the outermost call has no place.
+      // Only the outermost call has no `place` argument.
       if (!place) return check(value);
       const { isValid, errors, evaluated } =
         this.#verdicts?.get(check)?.get(value) ?? this.#judge(check, remembered, value, place);

@@ -14,7 +14,7 @@ type Container = JsonObject | unknown[];
 /** A number holds up to 15 digits exactly. */
 const SHORT_DECIMAL = /^-?(\d\.?){1,15}$/;
 
-/** Repairs input by one schema, which must be mended. */
+/** Repairs input against one schema, which must have been through `mendSchema`. */
 export class Repairer {
   readonly #types = new WeakMap<JsonSchema, unknown[] | undefined>();
   readonly #targets = new WeakMap<JsonSchema, unknown>();
@@ -24,7 +24,7 @@ export class Repairer {
   /** `input` with its repairs, in a copy; or `input` itself, if there is none. */
   repair(input: unknown): unknown {
     const repaired = this.#repair(input, [this.root], 0);
-    // What was inside JSON text has not been held to the limits yet.
+    // Values that were parsed from JSON strings have not been checked against the limits yet.
     if (repaired !== input) checkStructure(repaired);
     return repaired;
   }
@@ -37,7 +37,7 @@ export class Repairer {
   }
 
   #reread(given: unknown, candidates: Candidates): unknown {
-    // `true` for free text is more likely a mistake about the argument than a way to write the word.
+    // A boolean in a free-text argument is probably a mistake, so it is converted only if an enum lists the word.
     if (typeof given === 'boolean') {
       return this.#gather({ anyOf: candidates }, listedValues)?.includes(String(given)) ? String(given) : given;
     }
@@ -71,7 +71,7 @@ export class Repairer {
     return copy ?? container;
   }
 
-  /** False for a branch of a union that is plainly about something else, by its type, its tag or what it requires. */
+  /** False if a union's branch clearly doesn't match, by its type, its discriminator or its required fields. */
   #mayDescribe(branch: unknown, container: Container): boolean {
     if (!this.#takes([branch], container)) return false;
     if (Array.isArray(container)) return true;
@@ -96,8 +96,8 @@ export class Repairer {
   }
 
   /**
-   * All that `read` finds in `schema` and in what it combines, or nothing where that leaves the matter open.
-   * A union settles a matter only if each of its branches does. Those that `fit` count, or all where none does.
+   * Collects what `read` returns for `schema` and the schemas that it combines, or `undefined` if they set no constraint.
+   * A union constrains only if every branch does. Only the branches that `fit` count, or all of them if none fits.
    */
   #gather(
     schema: unknown,
@@ -126,7 +126,9 @@ export class Repairer {
   }
 }
 
-/** What a text says as JSON, or an integer's digits. A fraction has no one text: 3.10 arrives as 3.1. */
+/**
+ * Parses a string as JSON, or turns an integer into a string. A fraction is not converted, because 3.10 arrives as 3.1.
+ */
 function otherReading(value: unknown): unknown {
   if (typeof value === 'bigint' || Number.isSafeInteger(value)) return String(value);
   if (typeof value !== 'string') return undefined;

@@ -16,7 +16,7 @@ type Direction = 'input' | 'output';
 
 const MAX_REPORTED_ISSUES = 20;
 
-/** A schema of any kind behind one face. Its JSON form and its validator are made on first use. */
+/** One interface for every kind of schema. The JSON Schema and the validator are built on first use. */
 export class CompiledSchema {
   #json: JsonSchema | undefined;
   #validate: ((value: unknown) => Awaitable<Checked>) | undefined;
@@ -36,12 +36,12 @@ export class CompiledSchema {
     return isStandard(this.schema) ? convert(this.schema, this.direction, true) : this.schema;
   }
 
-  /** An imported schema as its source gave it, which costs nothing to get. It is for reading, not for listing. */
+  /** An imported schema exactly as its source wrote it, without the cost of mending. Don't list it to clients. */
   get written(): JsonSchema {
     return this.#json ?? (this.schema instanceof ForeignSchema ? this.schema.written : this.json);
   }
 
-  /** The same validator behind another description. */
+  /** A copy with the same validator and a different JSON Schema. */
   describedAs(json: JsonSchema): CompiledSchema {
     const copy = new CompiledSchema(this.schema, this.direction);
     copy.#json = json;
@@ -49,7 +49,7 @@ export class CompiledSchema {
     return copy;
   }
 
-  /** The same description before another validator. */
+  /** A copy with the same JSON Schema and a different validator. */
   checkedBy(validate: (value: unknown) => Checked): CompiledSchema {
     const copy = new CompiledSchema(this.schema, this.direction);
     copy.#json = this.#json;
@@ -61,7 +61,7 @@ export class CompiledSchema {
     this.#validate ??= isStandard(this.schema)
       ? standardValidator(this.schema)
       : compileJsonSchema(this.schema, { applyDefaults: this.direction === 'input' });
-    // A tool's own code expects a plain number. Another service gets the digits.
+    // A local handler expects a plain number. An upstream service gets the exact digits.
     const rounds = !(this.schema instanceof ForeignSchema) && holds(value, isDecimal);
     return this.#validate(rounds ? copyJson(value, (leaf) => (isDecimal(leaf) ? Number(leaf) : leaf)) : value);
   }
@@ -81,7 +81,7 @@ export function valueOrThrow(checked: Checked, code: ErrorCode, lead: string, hi
   throw new ToolError(code, `${lead}: ${lines.join('; ')}${hint}`, { details });
 }
 
-/** What `z.toJSONSchema` gives is plain JSON Schema, though it bears Zod's mark. */
+/** `z.toJSONSchema` returns plain JSON Schema, although the object has Zod's `~standard` property. */
 function isStandard(schema: Schema): schema is StandardSchemaV1 {
   const vendor = schema['~standard']?.vendor;
   return vendor === 'zod' ? '_zod' in schema || '_def' in schema : vendor !== undefined;

@@ -1,11 +1,11 @@
-// What only a backtracking engine can check runs under a time limit that grows with the size of the value.
+// Checks that need a backtracking regex engine run under a time limit that grows with the size of the value.
 import { createContext, Script } from 'node:vm';
 import { stringifyJson } from '../json.js';
 
 const BASE_MS = 250;
 const CHARACTERS_PER_MS = 8000;
 
-/** A timer costs a thread, so a check begins without one, and starts over when it throws this. */
+/** A time limit costs a thread, so a check starts without a limit, and restarts with a limit if it throws this. */
 const NEEDS_TIMER = Symbol('needs a timer');
 let isTimed = false;
 let runner: { script: Script; context: { check?: () => unknown } } | undefined;

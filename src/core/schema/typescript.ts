@@ -1,11 +1,15 @@
-// Writes JSON Schemas as TypeScript. What it can't say, or has no room for, it loosens.
+// Writes JSON Schemas as TypeScript. It uses a looser type for anything that TypeScript can't express or that exceeds
+// the budget.
 import { isObject, type JsonObject, stringifyJson } from '../json.js';
 import type { JsonSchema } from './json-schema.js';
 import { normalizeNode, referredBy } from './json-schema-tree.js';
 
-/** Of references, arrays and unions with no object between them. */
+/** The maximum nesting of references, arrays and unions with no object between them. */
 const MAX_NESTING = 32;
-/** Of one type, leaving out its objects' fields. Unions that share branches could otherwise double at each level. */
+/**
+ * The maximum length of one type, without its objects' fields. Unions that share branches could otherwise double at
+ * each level.
+ */
 const MAX_OUTLINE_LENGTH = 100_000;
 const MORE = '/*…*/';
 const INDEX = '[key:string]';
@@ -81,7 +85,7 @@ export class TypeWriter {
     return lines;
   }
 
-  /** Level by level, and a field of each object in turn, so that one wide object doesn't starve the others. */
+  /** Adds fields breadth first, one field per object in turn, so that one wide object doesn't use the whole budget. */
   #showFields(type: Type, scope: Scope): void {
     let room = scope.budget - lengthOf(type);
     let commentRoom = scope.budget;
@@ -119,7 +123,7 @@ export class TypeWriter {
     if (!isObject(schema) || depth > MAX_NESTING) return 'unknown';
     let type = this.#types.get(schema);
     if (type) return type;
-    // This is what a schema finds if it leads back to itself with no object on the way.
+    // A schema that refers to itself with no object in between resolves to this placeholder.
     this.#types.set(schema, 'unknown');
     type = this.#readNode(normalizeNode({ ...schema }), scope, depth + 1, title);
     if (lengthOf(type) > Math.min(scope.budget / 2, MAX_OUTLINE_LENGTH)) type = 'unknown';
@@ -211,7 +215,7 @@ function literalOf(value: unknown): string {
   return stringifyJson(value).replace(/[\u2028\u2029]/g, (end) => `\\u${end.charCodeAt(0).toString(16)}`);
 }
 
-/** Values past `room` are covered by their types. */
+/** Values that don't fit in `room` are widened to their types. */
 function literals(values: readonly unknown[], room: number): Type {
   let length = 0;
   const parts = values.map((value) => {
@@ -230,7 +234,7 @@ function shapeOf(schema: JsonObject, title: string): Type {
     .sort(([a], [b]) => Number(required.has(b)) - Number(required.has(a)) || rankOf(a) - rankOf(b))
     .map(([name, field]) => ({ key: keyOf(name) + (required.has(name) ? '' : '?'), schema: field }));
   if (others || patternProperties) {
-    // TypeScript holds the named fields to an index signature too.
+    // TypeScript checks named fields against the index signature too, so it must then accept anything.
     fields.push({ key: INDEX, schema: fields.length > 0 || patternProperties ? true : others });
   }
   if (fields.length === 0) return properties || others === false ? '{}' : 'object';
@@ -252,7 +256,7 @@ function join(kind: '|' | '&', types: readonly Type[]): Type {
   return { kind, parts, length: parts.reduce((sum: number, part) => sum + lengthOf(part) + 1, 0) };
 }
 
-/** With none of its objects' fields. */
+/** The length of a type, without its objects' fields. */
 function lengthOf(type: Type): number {
   return typeof type !== 'string' && type.kind === 'object' ? 'object'.length : type.length;
 }

@@ -7,7 +7,7 @@ import { linearPattern } from './patterns.js';
 /** Looking for the nearest name costs time, and one mistake is usually all that there is. */
 const MAX_SUGGESTIONS = 5;
 
-/** Finds the names that `root` doesn't have. Gives nothing if it says outright that it takes others. */
+/** Returns a function that finds undeclared arguments, or `undefined` if the schema explicitly allows them. */
 export function unknownArgumentFinder(root: JsonSchema): ((input: object) => StandardSchemaV1.Issue[]) | undefined {
   const branches = branchesOf(root, root, DEPENDENT);
   if (branches.some((branch) => branch.additionalProperties || branch.unevaluatedProperties)) return undefined;

@@ -17,7 +17,10 @@ export function checkInput(schema: CompiledSchema, input: unknown): Awaitable<un
   );
 }
 
-/** Most schemas ignore an unknown argument, but beside a missing one it is likely that one, misnamed. */
+/**
+ * Most schemas ignore an unknown argument. If validation failed, that argument is probably a misspelling, so the error
+ * names it.
+ */
 function straysIn(input: unknown, { json }: CompiledSchema, issues: readonly StandardSchemaV1.Issue[]): string {
   const { properties, additionalProperties } = json;
   if (!isObject(input) || !isObject(properties) || additionalProperties !== undefined) return '';

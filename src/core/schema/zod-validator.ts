@@ -11,7 +11,7 @@ type Zod3Schema = { safeParseAsync(value: unknown): Promise<Parsed> };
 type Parser = (value: unknown) => Awaitable<Parsed>;
 type Validator = (value: unknown) => Awaitable<StandardSchemaV1.Result<unknown>>;
 
-/** What holds, or can hide, a function of the user's. Other schemas keep Zod's faster, synchronous path. */
+/** The schema kinds that may contain a user's async function. Other schemas use Zod's faster synchronous path. */
 const MAY_BE_ASYNC = ['custom', 'pipe', 'transform', 'promise', 'property', 'map', 'set'];
 /** Zod keeps about 1 kB for each issue, so a large value is checked only up to its first. */
 const FIRST_ISSUE_ONLY = { abortEarly: true, async: false } as core.ParseContext<core.$ZodIssue>;
@@ -35,12 +35,12 @@ function zod3Parser(schema: Zod3Schema): Parser {
 
 function zod4Parser(schema: core.$ZodType): Parser {
   const types = typesIn(schema);
-  // Wire forms are found by their issues, so all of those are needed.
+  // Dates and bigints are converted wherever an issue points, so a schema that has them needs every issue.
   const stopsEarly = (value: unknown): boolean => !types.has('date') && !types.has('bigint') && isBulky(value);
   if (MAY_BE_ASYNC.some((type) => types.has(type))) {
     return (value) => safeParseAsync(schema, value, stopsEarly(value) ? FIRST_ISSUE_ONLY : undefined);
   }
-  // The compiler models the schemas of its own version, and a project may bring another.
+  // Zod's compiler supports only schemas of its own version, and a project may use another version.
   const compiled = schema._zod.version.minor === core.version.minor ? compile(schema) : schema;
   return (value) => {
     const parsed = safeParse(compiled, value, FIRST_ISSUE_ONLY);
