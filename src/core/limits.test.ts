@@ -106,7 +106,7 @@ test('the rate of 100,000 callers is counted, and the next is refused until a wi
   const limiter = new MemoryLimiter();
   const take = (caller, now = 0) => limiter.take(String(caller), 1, now, String(caller));
   for (let caller = 0; caller < 100_000; caller++) take(caller);
-  expect(() => take('one more')).toThrow('Too many rates');
+  expect(() => take('one more')).toThrow('limits is full');
   expect(() => take(0, 59_999)).toThrow('used up');
   expect(() => take('one more', 61_000)).not.toThrow();
 });
@@ -116,7 +116,7 @@ test('a caller who fills the table of rates shuts nobody out, and gains no call'
   const take = (owner, tool, now = 0) => limiter.take(`${tool} ${owner}`, 1, now, owner);
   take('quiet', 0);
   for (let tool = 1; tool < 100_000; tool++) take('greedy', tool);
-  expect(() => take('greedy', 0)).toThrow('Too many rates');
+  expect(() => take('greedy', 0)).toThrow('limits is full');
   take('late', 0);
   expect(() => take('quiet', 0)).toThrow('used up');
   take('quiet', 1);
