@@ -47,18 +47,19 @@ export interface ToolMetadata {
   rateLimit?: number;
   /** Milliseconds without a result or progress until the call fails. 60,000 by default. */
   timeout?: number;
-  /** An MCP client that takes tasks gets one at once, rather than after 5 s. */
+  /** An MCP client that supports tasks gets a task immediately instead of after 5 seconds. */
   longRunning?: boolean;
   tags?: string[];
   examples?: { input: unknown; output?: unknown; description?: string }[];
   [other: string]: unknown;
 }
 
-export interface UnifiedToolDefinition<In = Untyped, Out = Untyped> extends Described {
+/** The handler receives `In`. A caller sends `Sent`, which differs if the schema has defaults or transforms. */
+export interface UnifiedToolDefinition<In = Untyped, Out = Untyped, Sent = unknown> extends Described {
   description: string;
   category?: string;
   /** Left out for a tool that takes nothing. */
-  inputSchema?: Schema<In>;
+  inputSchema?: Schema<In, Sent>;
   outputSchema?: Schema<Out>;
   annotations?: ToolAnnotations;
   metadata?: ToolMetadata;
@@ -70,7 +71,7 @@ export interface CompletionRequest {
   name: string;
   /** What has been typed so far. */
   value: string;
-  /** The ones that are already filled in. */
+  /** The arguments that are already filled in. */
   arguments: Record<string, string>;
 }
 
@@ -91,7 +92,7 @@ export interface ResourceDefinition extends Completable {
   mimeType?: string;
   size?: number;
   annotations?: ResourceAnnotations;
-  /** Gives text, bytes or MCP contents; or `undefined`, where nothing is at that address. */
+  /** Returns text, bytes or MCP contents, or `undefined` if nothing exists at that URI. */
   read(address: ResourceAddress, context: ToolContext): Awaitable<string | Uint8Array | ReadResourceResult | undefined>;
   /** Called for each subscriber. Call `changed` on each change, and return the function that stops watching. */
   watch?(address: ResourceAddress & { principal: Principal }, changed: () => void): () => void;
@@ -105,9 +106,9 @@ export interface PromptDefinition extends Completable {
 
 export type Definition = UnifiedToolDefinition | ResourceDefinition | PromptDefinition;
 
-export function defineTool<In = Untyped, Out = Untyped>(
-  definition: UnifiedToolDefinition<In, Out>,
-): UnifiedToolDefinition<In, Out> {
+export function defineTool<In = Untyped, Out = Untyped, Sent = unknown>(
+  definition: UnifiedToolDefinition<In, Out, Sent>,
+): UnifiedToolDefinition<In, Out, Sent> {
   return definition;
 }
 
@@ -119,7 +120,7 @@ export function definePrompt(definition: PromptDefinition): PromptDefinition {
   return definition;
 }
 
-/** Definitions are plain objects, so each kind is known by its function. */
+/** Definitions are plain objects, so each kind is recognized by the function that it has. */
 function hasFunction(value: unknown, name: string): boolean {
   return typeof value === 'object' && typeof (value as JsonObject | null)?.[name] === 'function';
 }

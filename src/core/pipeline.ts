@@ -8,9 +8,10 @@ import { isReadOnly } from './catalogue/hints.js';
 import type { Inventory } from './catalogue/inventory.js';
 import type { Tool } from './catalogue/tool.js';
 import { asSeenBy } from './catalogue/tool.js';
+import { prepareUnregistered, toolsByDefinition } from './catalogue/unregistered.js';
 import type { View } from './catalogue/view.js';
 import type { ToolContext } from './context.js';
-import type { Awaitable } from './definitions.js';
+import { type Awaitable, isTool, type UnifiedToolDefinition } from './definitions.js';
 import { ToolError } from './errors.js';
 import { runAfterHooks, runBeforeHooks } from './hooks.js';
 import { checkStructure } from './json.js';
@@ -23,11 +24,11 @@ import { checkInput, checkOutput } from './schema/validation.js';
 
 const MAX_DEPTH = 16;
 
-/** Where a call leads. */
+/** The tool that a call resolves to, and the input for it. */
 interface Target {
   readonly name: string;
   readonly input: unknown;
-  /** Unset where nothing that the caller may use has that name. */
+  /** Unset if the caller may use no tool with that name. */
   readonly tool: Tool | undefined;
   readonly isRedirected: boolean;
 }
@@ -50,8 +51,13 @@ export class Pipeline {
     return target instanceof Promise ? target.then((found) => this.run(found, call)) : this.run(target, call);
   }
 
-  /** The same, for code in this process. */
-  async execute(name: string, input: unknown, context: Partial<ToolContext>, principal?: Principal): Promise<Outcome> {
+  /** Like `callTool`, for code in this process. It also takes a definition in place of a name. */
+  async execute(
+    tool: string | UnifiedToolDefinition,
+    input: unknown,
+    context: Partial<ToolContext>,
+    principal?: Principal,
+  ): Promise<Outcome> {
     const call = callFrom(context, principal);
     const { signal } = context;
     const stop = (): void => call.stop();
@@ -59,7 +65,7 @@ export class Pipeline {
     signal?.addEventListener('abort', stop);
     const stopFollowing = call.parent && call.follow(call.parent);
     try {
-      return parsed(await this.callTool(name, input, call));
+      return parsed(await (isTool(tool) ? this.#callDefinition(tool, input, call) : this.callTool(tool, input, call)));
     } finally {
       signal?.removeEventListener('abort', stop);
       stopFollowing?.();
@@ -77,7 +83,7 @@ export class Pipeline {
     });
   }
 
-  /** `present` is the surface's last word on the outcome. It comes before the record, since it can fail the call. */
+  /** `present` lets the surface change the outcome. It runs before the call is recorded, since it can fail the call. */
   async run(
     { name, input: given, tool }: Target,
     call: Call,
@@ -96,10 +102,10 @@ export class Pipeline {
         checkStructure(input);
         const { guard } = asSeenBy(tool, call.principal);
         if (guard) input = guard(input);
-        // A caller who has asked for one source alone gets that service's own verdict on its input.
+        // A client of a single source's endpoint gets that service's own validation errors.
         const isUntouched = tool.entry.checksInput && !this.viewOf(call).isMerged;
         const checked = isUntouched ? input : checkInput(tool.input, input);
-        // Each `await` costs a turn of the queue, so only what is pending is awaited.
+        // Each `await` costs a microtask, so only a promise is awaited.
         input = checked instanceof Promise ? await checked : checked;
         if (hooks.length > 0) await runBeforeHooks(hooks, tool.definition, input, call);
         tool.run ??= this.#compose(tool);
@@ -117,7 +123,7 @@ export class Pipeline {
       await runAfterHooks(hooks, tool.definition, input, outcome, call, log).finally(() => running.release(slot));
       outcome = rewriteJson(outcome);
     }
-    // A failed tool's notice keeps the code that the tool failed with.
+    // If `present` replaces a failed result with a notice, the record keeps the tool's own error code.
     let { error } = outcome.result;
     try {
       const presented = present ? present(outcome) : outcome;
@@ -157,6 +163,30 @@ export class Pipeline {
       } catch (cause) {
         this.inventory.log.error('A feature failed to record a call.', cause);
       }
+    }
+  }
+
+  #callDefinition(definition: UnifiedToolDefinition, input: unknown, call: Call): Awaitable<Outcome> {
+    const { catalogue } = this.inventory;
+    const registered = catalogue.derive(toolsByDefinition).get(definition);
+    if (registered) return this.callTool(registered.name, input, call);
+    const name = String(definition.name);
+    try {
+      const tool = prepareUnregistered(definition, catalogue, call.principal);
+      return this.run({ name, input, tool, isRedirected: false }, call);
+    } catch (thrown) {
+      call.report.toolName = name;
+      const outcome = failureOf(thrown, call.report);
+      this.record({
+        kind: 'tool',
+        name,
+        source: undefined,
+        call,
+        input,
+        error: outcome.result.error,
+        forbidden: false,
+      });
+      return outcome;
     }
   }
 

@@ -6,17 +6,17 @@ import { copyJson, type JsonObject } from '../json.js';
 import { ExactDecimal, holds } from '../json-text.js';
 import { requirePackage } from '../require-package.js';
 import { compileJsonSchema, ForeignSchema, type JsonSchema } from './json-schema.js';
-import { describeWireForm } from './wire-forms.js';
+import { bothFormsOf, describeBothForms, describeWireForm } from './wire-forms.js';
 import { zodValidator } from './zod-validator.js';
 
 /** Zod, another Standard Schema that can give JSON Schema, or plain JSON Schema. */
-export type Schema<T = unknown> = StandardSchemaV1<unknown, T> | (JsonSchema & { '~standard'?: never });
+export type Schema<T = unknown, Sent = unknown> = StandardSchemaV1<Sent, T> | (JsonSchema & { '~standard'?: never });
 export type Checked = StandardSchemaV1.Result<unknown>;
 type Direction = 'input' | 'output';
 
 const MAX_REPORTED_ISSUES = 20;
 
-/** A schema of any kind behind one face. Its JSON form and its validator are made on first use. */
+/** One interface for every kind of schema. The JSON Schema and the validator are built on first use. */
 export class CompiledSchema {
   #json: JsonSchema | undefined;
   #validate: ((value: unknown) => Awaitable<Checked>) | undefined;
@@ -31,12 +31,17 @@ export class CompiledSchema {
     return this.#json;
   }
 
-  /** An imported schema as its source gave it, which costs nothing to get. It is for reading, not for listing. */
+  /** Like `json`, but it also names the `Date` and `bigint` values that code can pass or receive. For `TypeWriter`. */
+  get forCode(): JsonSchema {
+    return isStandard(this.schema) ? convert(this.schema, this.direction, true) : this.schema;
+  }
+
+  /** An imported schema exactly as its source wrote it, without the cost of mending. Don't list it to clients. */
   get written(): JsonSchema {
     return this.#json ?? (this.schema instanceof ForeignSchema ? this.schema.written : this.json);
   }
 
-  /** The same validator behind another description. */
+  /** A copy with the same validator and a different JSON Schema. */
   describedAs(json: JsonSchema): CompiledSchema {
     const copy = new CompiledSchema(this.schema, this.direction);
     copy.#json = json;
@@ -44,7 +49,7 @@ export class CompiledSchema {
     return copy;
   }
 
-  /** The same description before another validator. */
+  /** A copy with the same JSON Schema and a different validator. */
   checkedBy(validate: (value: unknown) => Checked): CompiledSchema {
     const copy = new CompiledSchema(this.schema, this.direction);
     copy.#json = this.#json;
@@ -56,7 +61,7 @@ export class CompiledSchema {
     this.#validate ??= isStandard(this.schema)
       ? standardValidator(this.schema)
       : compileJsonSchema(this.schema, { applyDefaults: this.direction === 'input' });
-    // A tool's own code expects a plain number. Another service gets the digits.
+    // A local handler expects a plain number. An upstream service gets the exact digits.
     const rounds = !(this.schema instanceof ForeignSchema) && holds(value, isDecimal);
     return this.#validate(rounds ? copyJson(value, (leaf) => (isDecimal(leaf) ? Number(leaf) : leaf)) : value);
   }
@@ -76,7 +81,7 @@ export function valueOrThrow(checked: Checked, code: ErrorCode, lead: string, hi
   throw new ToolError(code, `${lead}: ${lines.join('; ')}${hint}`, { details });
 }
 
-/** What `z.toJSONSchema` gives is plain JSON Schema, though it bears Zod's mark. */
+/** `z.toJSONSchema` returns plain JSON Schema, although the object has Zod's `~standard` property. */
 function isStandard(schema: Schema): schema is StandardSchemaV1 {
   const vendor = schema['~standard']?.vendor;
   return vendor === 'zod' ? '_zod' in schema || '_def' in schema : vendor !== undefined;
@@ -97,9 +102,10 @@ const metadata = {
   get: (schema: core.$ZodType) => (schema as Partial<ZodType>).meta?.() ?? globalRegistry.get(schema),
 } as typeof globalRegistry;
 
-function convert(schema: StandardSchemaV1, io: Direction): JsonObject {
+function convert(schema: StandardSchemaV1, io: Direction, isForCode = false): JsonObject {
   if ('_zod' in schema) {
-    return toJSONSchema(schema as core.$ZodType, { io, metadata, unrepresentable: 'any', override: describeWireForm });
+    const override = isForCode ? describeBothForms : describeWireForm;
+    return toJSONSchema(schema as core.$ZodType, { io, metadata, unrepresentable: 'any', override });
   }
   const standard = schema['~standard'] as StandardSchemaV1.Props & Partial<StandardJSONSchemaV1.Props>;
   if (standard.jsonSchema) return standard.jsonSchema[io]({ target: 'draft-2020-12' });
@@ -110,10 +116,11 @@ function convert(schema: StandardSchemaV1, io: Direction): JsonObject {
   }
 
   // Zod 3 predates Standard JSON Schema.
-  const { zodToJsonSchema } = requirePackage<typeof import('zod-to-json-schema')>('zod-to-json-schema');
+  const { zodToJsonSchema, ignoreOverride } = requirePackage<typeof import('zod-to-json-schema')>('zod-to-json-schema');
   return zodToJsonSchema(schema as never, {
     pipeStrategy: io,
     effectStrategy: io === 'input' ? 'input' : 'any',
     removeAdditionalStrategy: 'strict',
+    override: (def) => ((isForCode && bothFormsOf((def as JsonObject).typeName)) || ignoreOverride) as never,
   });
 }
