@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import { escapeHidden, escapeHiddenInJson } from '../../src/core/text';
+import { escapeHidden, escapeHiddenInLines } from '../../src/core/text';
 import type { PendingCalls } from '../../src/surfaces/admin/access-api';
 import { pretty } from '../format';
 import { useApi } from '../hooks';
@@ -24,7 +24,7 @@ function WaitingCall({ call }: { call: PendingCalls['calls'][number] }) {
           {new Date(call.expiresAt).toLocaleString('en-GB', { dateStyle: 'medium', timeStyle: 'short' })}.
         </p>
       </div>
-      <pre class="log">{escapeHiddenInJson(pretty(call.arguments))}</pre>
+      <pre class="log">{escapeHiddenInLines(pretty(call.arguments))}</pre>
       <label class="field">
         Reason
         <input

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { stringifyJson } from '../core/json.js';
+import { escapeHidden } from '../core/text.js';
 import type { AuditEntry } from '../features/audit/entry.js';
 import { auditSettingsOf } from '../features/audit/plugin.js';
 import { AuditQuery } from '../features/audit/query.js';
@@ -60,7 +61,7 @@ function printUsage(usage: Usage[], by: Grouping, { json, limit }: Options): voi
   for (const { key, calls, failed, totalMs } of usage.slice(0, limit)) {
     const meanMs = totalMs / calls;
     if (json) print(stringifyJson({ [by]: key || null, calls, failed, meanMs }));
-    else print(columns([calls, failed, meanMs.toFixed(1)], harmless(key || '-')));
+    else print(columns([calls, failed, meanMs.toFixed(1)], escapeHidden(key || '-')));
   }
   if (usage.length > limit) console.error(`These are the ${limit} most used of ${usage.length}. --limit shows more.`);
 }
@@ -71,10 +72,5 @@ function lineOf(
 ): string {
   const took = duration === undefined ? undefined : `${duration.toFixed(1)} ms`;
   const fields = [at, caller, count ? `${count} ${name}` : name, outcome, took, address, input];
-  return harmless(fields.filter(Boolean).join('  '));
-}
-
-/** Replaces control characters, so that a caller's text can't control the terminal or forge a line. */
-function harmless(text: string): string {
-  return text.replace(/[\p{Cc}\p{Cf}]/gu, '\uFFFD');
+  return escapeHidden(fields.filter(Boolean).join('  '));
 }

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { escapeHidden, escapeHiddenInJson } from './text.js';
+import { escapeHidden, escapeHiddenInLines } from './text.js';
 
 test.each([
   ['a line break', '\n', '\\u000a'],
@@ -27,8 +27,8 @@ test('JSON keeps its value and its lines', () => {
     fc.property(fc.array(fc.string({ unit: 'binary' })), (value) => {
       const indented = JSON.stringify(value, null, 2);
       expect(JSON.parse(escapeHidden(JSON.stringify(value)))).toEqual(value);
-      expect(JSON.parse(escapeHiddenInJson(indented))).toEqual(value);
-      expect(escapeHiddenInJson(indented).split('\n')).toHaveLength(indented.split('\n').length);
+      expect(JSON.parse(escapeHiddenInLines(indented))).toEqual(value);
+      expect(escapeHiddenInLines(indented).split('\n')).toHaveLength(indented.split('\n').length);
     }),
     { seed: 1 },
   );

@@ -21,7 +21,7 @@ export function escapeHidden(text: string): string {
   return text.replace(HIDDEN, (match) => match.split('').map(escapeUnit).join(''));
 }
 
-/** Keeps the line breaks of indented JSON. They are only layout, because JSON escapes a line break in a string. */
-export function escapeHiddenInJson(json: string): string {
-  return json.split('\n').map(escapeHidden).join('\n');
+/** The same for indented JSON or code, whose line breaks are only layout and are kept. */
+export function escapeHiddenInLines(text: string): string {
+  return text.split('\n').map(escapeHidden).join('\n');
 }

@@ -6,7 +6,7 @@ import { delimiter, dirname, join } from 'node:path';
 import { makeProject, run, writeFiles } from './cli.js';
 import { requireProgram } from './programs.js';
 
-const CACHE = join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'toolyard-ci', 'jars');
+const CACHE = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'toolyard-ci', 'jars');
 
 let jdk = '';
 

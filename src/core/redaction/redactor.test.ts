@@ -172,11 +172,11 @@ test('among a thousand secrets, one is hidden as it is when alone', () => {
       fc.string({ minLength: 12, maxLength: 40 }).map((text) => text.trim()),
       (secret) => {
         const alone = new Redactor();
-        for (const redactor of [alone, crowd]) redactor.add(secret);
+        for (const redactor of [alone, crowd]) redactor.hold(secret);
         for (const text of [secret, JSON.stringify(secret), encodeURIComponent(secret), btoa(`a${secret}`)]) {
           expect(crowd.text(text)).toBe(alone.text(text));
         }
-        crowd.forget(secret);
+        crowd.release(secret);
         expect(crowd.text(secret)).toBe(secret);
       },
     ),

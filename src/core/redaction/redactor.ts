@@ -26,25 +26,29 @@ export class Redactor {
   readonly #common = new SecretSet({ inBase64: false });
   /** The headers and query keys that the configuration sends a credential in, whatever they are called. */
   readonly #carriers = new Set<string>();
+  /** How many holders each secret has. */
+  readonly #holders = new Map<string, number>();
 
   get isEmpty(): boolean {
     return this.#unique.size + this.#common.size === 0;
   }
 
+  /** Redacts these for good. A key that was rotated out stays too, since a service may still echo it. */
   add(...secrets: readonly (string | undefined)[]): void {
-    for (const secret of secrets.map((given) => given?.trim())) {
-      if (secret) (canOccurByChance(secret) ? this.#common : this.#unique).add(secret);
-    }
+    for (const secret of secrets) this.#count(secret, Infinity);
+  }
+
+  /** Redacts a token until each `hold` has had its `release`. Two callers or sources may hold the same token. */
+  hold(secret: string): void {
+    this.#count(secret, 1);
+  }
+
+  release(secret: string): void {
+    this.#count(secret, -1);
   }
 
   addCarrier(name: string): void {
     this.#carriers.add(name.toLowerCase());
-  }
-
-  /** For a token that has expired. A key that was rotated out stays, since a service may still echo it. */
-  forget(secret: string): void {
-    this.#unique.delete(secret);
-    this.#common.delete(secret);
   }
 
   /** For text that goes to a caller or to another service. */
@@ -89,6 +93,20 @@ export class Redactor {
     const json = stringifyJson(value);
     const redacted = this.json(json);
     return redacted === json ? value : (parseOwnJson(redacted) as T);
+  }
+
+  #count(given: string | undefined, change: number): void {
+    const secret = given?.trim();
+    if (!secret) return;
+    const holders = (this.#holders.get(secret) ?? 0) + change;
+    const secrets = canOccurByChance(secret) ? this.#common : this.#unique;
+    if (holders > 0) {
+      this.#holders.set(secret, holders);
+      secrets.add(secret);
+    } else {
+      this.#holders.delete(secret);
+      secrets.delete(secret);
+    }
   }
 
   readonly #isCredential: Test = (text, start, end) =>

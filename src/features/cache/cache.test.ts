@@ -103,8 +103,8 @@ test('keys are equal exactly when the data is', () => {
 
 test('what is kept holds no credential, whatever the redactor knows later', async () => {
   const { registry } = await cached({ read: { cache: '1m' } }, () => ({ success: true, data: 'a-token-that-expires' }));
-  registry.inventory.redactor.add('a-token-that-expires');
+  registry.inventory.redactor.hold('a-token-that-expires');
   await registry.execute('read');
-  registry.inventory.redactor.forget('a-token-that-expires');
+  registry.inventory.redactor.release('a-token-that-expires');
   expect((await registry.execute('read')).data).toBe('[redacted]');
 });

@@ -1,7 +1,7 @@
 import { lstat, readFile, rename, writeFile } from 'node:fs/promises';
 import { messageOf } from '../../core/errors.js';
 import { isObject, type JsonObject } from '../../core/json.js';
-import { escapeHidden, escapeHiddenInJson } from '../../core/text.js';
+import { escapeHidden, escapeHiddenInLines } from '../../core/text.js';
 import { isPersonal, type Snapshot, withSortedKeys } from './snapshot.js';
 
 export const LOCK_FILE = 'toolyard.lock';
@@ -33,7 +33,7 @@ export async function writeLockFile(path: string, locked: Locked): Promise<void>
   const json = JSON.stringify({ version: VERSION, sources: withSortedKeys(Object.fromEntries(sources)) }, null, 2);
   // A gateway that watches the file must never read half of it.
   const draft = `${path}.${process.pid}.tmp`;
-  await writeFile(draft, `${escapeHiddenInJson(json)}\n`);
+  await writeFile(draft, `${escapeHiddenInLines(json)}\n`);
   await rename(draft, path);
 }
 

@@ -32,7 +32,13 @@ export function isSignIn(login: AnyLogin): login is SignIn {
 
 /** Callers' logins to one source. Each use reads the store, so a disconnect applies at once on every replica. */
 export class Logins {
-  readonly #hidden = new LRUCache<string, Set<string>>({ max: MAX_CALLERS });
+  readonly #hidden = new LRUCache<string, Set<string>>({
+    max: MAX_CALLERS,
+    // An evicted caller's token is held again when it is next read, which is before any use.
+    dispose: (tokens) => {
+      for (const token of tokens) this.host.redactor.release(token);
+    },
+  });
   readonly #renewals = new Map<string, Promise<AnyLogin | undefined>>();
 
   constructor(
@@ -101,17 +107,13 @@ export class Logins {
     const hidden = this.#hidden.get(owner) ?? new Set<string>();
     this.#hidden.set(owner, hidden);
     const { redactor } = this.host;
-    // A pasted token stays redacted forever, because the same text may be another caller's token or a gateway key.
-    if (!isSignIn(login)) redactor.add(login.token.value);
-    else {
-      redactor.add(login.client.client_secret);
-      for (const secret of [login.token.value, login.refreshToken]) {
-        if (!secret) continue;
-        if (!hidden.delete(secret)) redactor.add(secret);
-        hidden.add(secret);
-      }
-      for (const old of [...hidden].slice(0, -MAX_REDACTED_TOKENS)) if (hidden.delete(old)) redactor.forget(old);
+    if (isSignIn(login)) redactor.add(login.client.client_secret);
+    for (const secret of [login.token.value, isSignIn(login) && login.refreshToken]) {
+      if (!secret) continue;
+      if (!hidden.delete(secret)) redactor.hold(secret);
+      hidden.add(secret);
     }
+    for (const old of [...hidden].slice(0, -MAX_REDACTED_TOKENS)) if (hidden.delete(old)) redactor.release(old);
     return login;
   }
 }

@@ -81,13 +81,12 @@ export abstract class TokenCache {
 
   protected hide(secret: string | undefined, expiresAt = Infinity): void {
     if (!secret) return;
-    this.#hidden.delete(secret);
+    if (!this.#hidden.delete(secret)) this.redactor.hold(secret);
     for (const [old, expiredAt] of this.#hidden) {
       if (this.#hidden.size < REMEMBERED_TOKENS && Date.now() < expiredAt + REMEMBERED_AFTER_EXPIRY_MS) continue;
       this.#hidden.delete(old);
-      this.redactor.forget(old);
+      this.redactor.release(old);
     }
     this.#hidden.set(secret, expiresAt);
-    this.redactor.add(secret);
   }
 }

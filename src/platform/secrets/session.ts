@@ -70,8 +70,8 @@ export class VaultSession {
     const reply = await this.api.send(path, undefined, { role_id: roleId, secret_id: secretId });
     const lease = reply.body.auth as Lease | undefined;
     if (!lease) throw new Error(`Vault refuses the AppRole login (${reasonOf(reply)}). Check \`vault.approle\`.`);
-    if (this.#issued) this.redactor.forget(this.#issued.client_token);
-    this.redactor.add(lease.client_token);
+    if (this.#issued) this.redactor.release(this.#issued.client_token);
+    this.redactor.hold(lease.client_token);
     this.#issued = lease;
     this.#keepAlive(lease.client_token, lease);
     return lease.client_token;

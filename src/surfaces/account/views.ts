@@ -2,7 +2,7 @@ import { ADMIN } from '../../core/access/policy.js';
 import { keyNameOf, type Principal } from '../../core/access/principal.js';
 import { stringifyJson } from '../../core/json.js';
 import type { WaitingCall } from '../../core/middleware.js';
-import { escapeHidden, escapeHiddenInJson } from '../../core/text.js';
+import { escapeHidden, escapeHiddenInLines } from '../../core/text.js';
 import { type Account, callerDigest } from '../../platform/accounts/account.js';
 import { clientSettings } from '../../platform/client-settings.js';
 import type { Page } from './document.js';
@@ -67,7 +67,7 @@ function callCard(overview: Overview, { id, tool, caller, via, arguments: input,
   const expiry = expiresAt.slice(0, 16).replace('T', ' ');
   return html`<article class="card stack" aria-label="${tool}"><div><h3>${escapeHidden(tool)}</h3>
     <p class="muted">Asked by <strong>${escapeHidden(caller)}</strong> (${via}). It waits until ${expiry} UTC.</p></div>
-    <pre>${escapeHiddenInJson(stringifyJson(input, 2))}</pre>${form(overview, 'decide', { id }, controls)}</article>`;
+    <pre>${escapeHiddenInLines(stringifyJson(input, 2))}</pre>${form(overview, 'decide', { id }, controls)}</article>`;
 }
 
 function clientsSection({ base, principal }: Overview): Html {
