@@ -21,7 +21,7 @@ export interface McpTransport {
   start(): Promise<void>;
   send(message: object): Promise<void>;
   close(): Promise<void>;
-  onmessage?: (message: never) => void;
+  onmessage?: (message: object) => void;
   onclose?: () => void;
   onerror?: (error: Error) => void;
 }
@@ -133,7 +133,7 @@ class MemoryTransport implements McpTransport {
     const text = decode(message);
     queueMicrotask(() => {
       try {
-        this.onmessage?.(JSON.parse(text) as never);
+        this.onmessage?.(JSON.parse(text));
       } catch (thrown) {
         this.onerror?.(thrown as Error);
       }
