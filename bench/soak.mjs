@@ -1,12 +1,14 @@
 // Mixed load with faults against one gateway. Exits 1 if a check fails, or if memory, files or children grow.
-// SOAK_SECONDS (600) is its length, and SOAK_RATE (400) the most scenarios a second. Needs Linux and PostgreSQL.
-// Then a greedy caller meets a quiet one: see soak/greedy.mjs, which also runs alone.
+// SOAK_SECONDS (600) sets the duration. SOAK_RATE (400) limits scenarios per second. Needs Linux and PostgreSQL.
+// The last stage, soak/greedy.mjs, checks that a greedy caller cannot starve a quiet caller. It can also run alone.
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pathTo } from './lib/processes.mjs';
+import { saveNewTokens } from './soak/accounts.mjs';
+import { checkRuns } from './soak/approvals.mjs';
 import { check, fail, failures, marked, tally } from './soak/checks.mjs';
 import { legacyClient, modernClient } from './soak/clients.mjs';
 import { faultsOf } from './soak/faults.mjs';
@@ -19,13 +21,13 @@ const SECONDS = Number(process.env.SOAK_SECONDS ?? 600);
 const RATE = Number(process.env.SOAK_RATE ?? 400);
 const ROUNDS = 9;
 const CLIENTS = 32;
-/** The gateway's bound on idle sessions, and on parked calls. */
+/** The gateway's limit on idle sessions, and on calls that wait for the answer to a question. */
 const MOST_ABANDONED = 10_000;
 
 const stage = await startStage();
 const { gateway } = stage;
 const wires = CALLERS.map((caller) => new Wire(gateway.url, caller));
-const faults = Object.entries(faultsOf(stage, wires[0]));
+const faults = Object.entries(faultsOf(stage, wires));
 const deck = Object.entries(SCENARIOS).flatMap(([name, [weight, run]]) => Array(weight * 10).fill([name, run]));
 const eachClient = (work) =>
   Promise.all(
@@ -38,12 +40,12 @@ gateway.child.on('exit', (code, signal) => {
   fail(`The gateway died, with ${signal ?? code}.`);
   process.exit(1);
 });
-// Its log may tell of upstreams. A stack, or a line from Node itself, is a fault of its own.
+// Log lines about upstream failures are expected. A stack trace, or a line from Node itself, means a bug.
 createInterface(gateway.child.stderr).on('line', (line) => {
   if (!line.startsWith('{') || JSON.parse(line).err) fail(`The gateway logged: ${line}`);
 });
 
-/** What is abandoned is kept up to a bound. Memory can be flat only from there on. */
+/** The gateway keeps abandoned sessions and calls up to a limit, so memory is flat only once that limit is reached. */
 async function fillBounds(wire) {
   for (let count = 0; count < MOST_ABANDONED / CLIENTS; count++) {
     await marked(await legacyClient(wire), 'local__echo', { mark: newMark(wire) });
@@ -79,10 +81,11 @@ function printHead(names) {
 
 // A connector's first call turns on Node 20's async hooks, which make each parked call larger from then on.
 await marked(modernClient(wires[0]), 'connector__echo', { mark: newMark(wires[0]) });
+await Promise.all(wires.map(saveNewTokens));
 await eachClient(fillBounds);
 for (const lingerer of Object.entries(LINGERERS)) void linger(lingerer);
 
-// The load rests for each sample, so that a call in flight doesn't pass for a leak.
+// The load pauses for each sample, so that calls in flight are not mistaken for a leak.
 const samples = [];
 const startedAt = performance.now();
 for (let round = 1; round <= ROUNDS; round++) {
@@ -107,6 +110,7 @@ await check('shutdown', 30, async () => {
   gateway.child.kill();
   assert.deepEqual(await once(gateway.child, 'exit'), [0, null]);
 });
+await check('each approved call ran once', 30, () => checkRuns(stage.runsFile));
 const greedy = spawn(process.execPath, [pathTo('soak/greedy.mjs')], { stdio: 'inherit' });
 if ((await once(greedy, 'exit'))[0] !== 0) fail('The stage with the greedy caller failed.');
 for (const [kind, count] of failures) console.log(`\n${count} × ${kind}`);

@@ -1,4 +1,4 @@
-// Real catalogues, each with everyday queries. A line of queries/NAME.txt is a query, a bar, and every right tool.
+// Real catalogues, each with everyday queries. Each line of queries/NAME.txt has a query, a `|`, and the correct tools.
 // The queries and their labels were written by a model.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -6,7 +6,7 @@ import { createGateway, ToolRegistry } from '../../dist/index.js';
 import { realTools } from './data.mjs';
 import { pathTo } from './processes.mjs';
 
-/** Ranking may be tuned on the first split alone. */
+/** Only the `tune` catalogues may be used to tune the ranking. */
 export const SPLITS = {
   tune: ['github', 'gitea'],
   'held out': ['slack', 'stripe', 'spotify', 'asana', 'digitalocean', 'servers'],

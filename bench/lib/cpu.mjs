@@ -5,7 +5,7 @@ const TICK_MILLISECONDS = 10;
 
 const read = (pid, file) => readFileSync(`/proc/${pid}/${file}`, 'utf8');
 
-/** The CPU time so far of a process, its threads and its descendants, less those with `except` in their command. */
+/** The CPU time of a process and its descendants so far. It leaves out processes whose command contains `except`. */
 export function cpuMilliseconds(pid, except) {
   if (read(pid, 'cmdline').includes(except)) return 0;
   // User and system time, for the process and for its children that have ended.

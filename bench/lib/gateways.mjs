@@ -1,4 +1,4 @@
-// Other gateways, each measured only where an environment variable names its program.
+// Other gateways. Each is measured only if an environment variable gives the path of its program.
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -6,7 +6,7 @@ import { freePort, startServer, temporaryFolder } from './processes.mjs';
 
 const ROUTE_WAIT_MILLISECONDS = 10_000;
 
-/** Always a file, because a process whose command names the upstream is left out of the CPU time. */
+/** The configuration goes in a file, because the CPU time leaves out any process whose command names the upstream. */
 function configFile(config) {
   const file = join(temporaryFolder(), 'config.json');
   writeFileSync(file, JSON.stringify(config));
@@ -22,9 +22,9 @@ async function startAgentgateway(executable, { command, url }) {
     config: { adminAddr: 'off', statsAddr: 'off', readinessAddr: 'off' },
     binds: [{ port, listeners: [{ routes: [{ backends: [backend] }] }] }],
   });
-  // It logs each request at `info`. The variable outranks the level in its configuration.
+  // It logs each request at `info`. The variable overrides the level in its configuration.
   const server = await startServer(['--file', file], { executable, port, env: { RUST_LOG: 'error' } });
-  // The tools of a lone target keep their names.
+  // With a single target, it adds no prefix to tool names.
   return { ...server, path: '/mcp', prefix: '' };
 }
 
@@ -44,7 +44,7 @@ async function startMcpProxy(executable, { command, url }) {
       echo: command ? { command: command[0], args: command.slice(1) } : { url, transportType: 'streamable-http' },
     },
   });
-  // No setting stops its lines at start and exit, which would split the table.
+  // It always logs at start and exit, and those lines would break up the printed table.
   const server = await startServer(['-config', file], { executable, port, stdio: 'ignore' });
   const path = '/echo/mcp';
   // It listens at once, but adds the route only when it has listed the upstream's tools.

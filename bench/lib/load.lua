@@ -1,4 +1,4 @@
--- Posts one body, with a fresh id wherever it says @ID@, and counts only the answers that are right.
+-- Posts one body, with a fresh id wherever it says @ID@, and counts only correct responses.
 local threads = {}
 function setup(thread) table.insert(threads, thread) end
 

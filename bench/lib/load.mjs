@@ -8,10 +8,10 @@ import { inTurns } from './timing.mjs';
 export const SECONDS = Number(process.env.BENCH_SECONDS ?? 2);
 const WARM_UP_SECONDS = Math.min(2, SECONDS);
 
-/** Right answers a second. */
+/** Measures correct responses per second. */
 export const load = async (workload, seconds) => (await measure(workload, seconds)).rate;
 
-/** `expected` is text that a right answer holds. The 99th percentile is in milliseconds. */
+/** `expected` is text that a correct response contains. The 99th percentile is in milliseconds. */
 export async function measure({ url, body, headers = {}, expected, connections = 32 }, seconds) {
   const bodyFile = join(temporaryFolder(), 'body');
   writeFileSync(bodyFile, body);

@@ -3,11 +3,11 @@ const ACCEPT = { accept: 'application/json, text/event-stream' };
 const CLIENT = { name: 'bench', version: '1.0.0' };
 export const HANDSHAKE = { protocolVersion: '2025-06-18', capabilities: {}, clientInfo: CLIENT };
 
-/** The method, the parameters and the text that a right answer holds, as the functions below take them. */
+/** Returns the arguments for the functions below: the method, its parameters, and text that the response must contain. */
 export const toolCall = (name, input, expected) => ['tools/call', { name, arguments: input }, expected];
 export const ECHO = toolCall('echo', { text: 'The quick brown fox' }, '"text":"The quick brown fox"');
 
-/** A gateway also lists a tool of its own. */
+/** Leaves out the tool that the gateway adds to every list. */
 export const configuredTools = (listed) => listed.filter(({ name }) => name !== 'result_read');
 
 const post = (url, headers, body) =>
@@ -16,7 +16,7 @@ const post = (url, headers, body) =>
 export const bodyOf = (method, params) =>
   JSON.stringify({ jsonrpc: '2.0', id: '@ID@', method, params }).replace('"@ID@"', '@ID@');
 
-/** After a handshake, and in the session if the server opens one. */
+/** Performs the handshake, and returns a request that uses the session if the server opened one. */
 export async function legacyRequest(server, method, params, expected, { path = '/mcp', headers: extra } = {}) {
   const url = server.url + path;
   const send = async (message, headers) => {

@@ -3,7 +3,7 @@ import { chownSync } from 'node:fs';
 import pg from 'pg';
 import { freePort, LOAD_CORE, temporaryFolder } from './processes.mjs';
 
-/** PostgreSQL on the load generator's core, until this process exits. Gives the URL of an account that reads. */
+/** Runs PostgreSQL on the load generator's core until this process exits. Returns the URL of a read-only account. */
 export async function startPostgres(setupSql) {
   const [folder, port] = [temporaryFolder(), await freePort()];
   const owner = process.getuid() === 0 ? { uid: 65534, gid: 65534 } : {};
@@ -12,7 +12,7 @@ export async function startPostgres(setupSql) {
     execFileSync('taskset', ['-c', LOAD_CORE, ...command, '-D', folder], { ...owner, cwd: folder, stdio: 'ignore' });
   run('initdb', '-U', 'postgres', '-A', 'trust', '-E', 'UTF8', '--no-sync');
   run('pg_ctl', 'start', '-o', `-h 127.0.0.1 -p ${port} -k ${folder} -F`);
-  // Before its folder is removed.
+  // The server must stop before its folder is removed.
   process.prependListener('exit', () => run('pg_ctl', 'stop', '-m', 'immediate'));
 
   const admin = new pg.Client(`postgres://postgres@127.0.0.1:${port}/postgres`);

@@ -25,7 +25,7 @@ process.on('SIGTERM', () => process.exit(143));
 
 export const stopAll = () => Promise.all([...running].map((program) => program.stop()));
 
-/** It is removed when this process exits. */
+/** The folder is removed when this process exits. */
 export function temporaryFolder() {
   folders.push(mkdtempSync(join(tmpdir(), 'toolyard-bench-')));
   return folders.at(-1);

@@ -1,10 +1,10 @@
-// Every generated input follows from BENCH_SEED, which the processes that this one starts inherit.
+// BENCH_SEED determines every generated input. Child processes inherit it.
 import { createHash, randomInt } from 'node:crypto';
 
 process.env.BENCH_SEED ||= String(randomInt(1e9));
 export const SEED = process.env.BENCH_SEED;
 
-/** The same choices for the same seed and label, in any process. */
+/** Makes the same choices for the same seed and label, in any process. */
 export function randomFor(label) {
   let state = createHash('sha256').update(`${SEED} ${label}`).digest().readUInt32LE();
   const between = (least, most) => {

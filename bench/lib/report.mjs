@@ -26,7 +26,7 @@ export function heading(title) {
 
 /**
  * `theirs` is the figure of a `peer` or of a `floor`. `atLeast` and `atMost` are targets for the ratio of ours to
- * theirs, or for ours where it stands alone. Rows with the same `chart` title are drawn together.
+ * theirs, or for ours if there is no comparison. Rows with the same `chart` title are drawn together.
  */
 export function row(work, ours, { unit = '/s', peer, floor, theirs, atLeast, atMost, chart } = {}) {
   const other = peer ?? floor;

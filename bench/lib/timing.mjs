@@ -1,6 +1,6 @@
 const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 5);
 
-/** Of numbers, or of each figure in objects that hold several. */
+/** The median of numbers. For objects, the median of each property. */
 export function median(values) {
   if (typeof values[0] !== 'object') return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
   return Object.fromEntries(Object.keys(values[0]).map((key) => [key, median(values.map((value) => value[key]))]));
@@ -12,7 +12,7 @@ export async function timed(work) {
   return { value, milliseconds: performance.now() - startedAt };
 }
 
-/** Measures each contender in turn, round after round, so that drift falls on all alike. Gives the medians. */
+/** Measures each contender in turn, round after round, so that drift affects all equally. Returns the medians. */
 export async function inTurns(contenders, measure = (run) => run()) {
   const samples = Object.fromEntries(Object.keys(contenders).map((name) => [name, []]));
   for (let round = 0; round < ROUNDS; round++) {
@@ -21,7 +21,7 @@ export async function inTurns(contenders, measure = (run) => run()) {
   return Object.fromEntries(Object.entries(samples).map(([name, values]) => [name, median(values)]));
 }
 
-/** From a server's launch until `ask` has its answer. Stops the server. */
+/** Measures the time from a server's launch until `ask` resolves, and then stops the server. */
 export async function launchToAnswer(starting, ask) {
   const server = await starting;
   const answer = await ask(server);

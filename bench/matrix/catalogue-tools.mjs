@@ -1,4 +1,4 @@
-// The definitions in the file that CATALOGUE names, as tools.
+// Makes a tool from each definition in the file that CATALOGUE names.
 import { readFileSync } from 'node:fs';
 
 const definitions = JSON.parse(readFileSync(process.env.CATALOGUE, 'utf8'));

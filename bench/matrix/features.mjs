@@ -1,5 +1,5 @@
-// The rows. `setUp` starts what a feature needs and gives its settings. `request` gives one of the inputs of a size,
-// with the check of its answer. `empty` says which interfaces it has no meaning on, and why.
+// The rows of the table. `setUp` starts what a feature needs and returns its settings. `request` returns an input of the
+// given size, and a check for its answer. `empty` names the interfaces that the feature does not apply to, and says why.
 import { deepStrictEqual, ok, strictEqual } from 'node:assert';
 import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
@@ -12,20 +12,21 @@ import { LOAD_CORE, pathTo, startPeer, startServer, temporaryFolder } from '../l
 import { randomFor } from '../lib/random.mjs';
 import { batchSchema } from '../projects/orders/tools.mjs';
 import { catalogueFile, entryOf } from './catalogue.mjs';
+import { CALLER_HEADERS, callWithApproval, saveToken, withAccountPage } from './people.mjs';
 
-/** How many different inputs a cell takes in turn. */
+/** The number of different inputs that each cell cycles through. */
 const INPUTS = 10;
 const ORDER_TOOLS = pathTo('projects/orders/tools.mjs');
 const UPSTREAM = pathTo('peers/echo-upstream.mjs');
 const apiKey = 'a-key-for-the-benchmark';
 
-const startService = async () => (await startPeer('service', { core: LOAD_CORE })).url;
+const startService = async (env) => (await startPeer('service', { core: LOAD_CORE, env })).url;
 const parsed = (data) => (typeof data === 'string' ? JSON.parse(data) : data);
 
 /** `amounts` are the small and the usual size. */
 const ORDERS = { unit: 'orders', amounts: [1, 20], inputs: INPUTS };
 
-/** A tool that is sent orders, and gives them back. */
+/** A feature whose tool receives orders and returns them. */
 const roundTrip = (tool, ordersIn = (data) => data) => ({
   ...ORDERS,
   request(count, index) {
@@ -33,6 +34,15 @@ const roundTrip = (tool, ordersIn = (data) => data) => ({
     return { tool, input, check: (data) => deepStrictEqual(ordersIn(parsed(data)), input) };
   },
 });
+
+async function shopApi(key, serviceEnv) {
+  const content = { 'application/json': { schema: batchSchema } };
+  const responses = { 200: { description: 'The orders.', content } };
+  const paths = { '/orders': { post: { operationId: 'putOrders', requestBody: { content }, responses } } };
+  const spec = join(temporaryFolder(), 'openapi.json');
+  writeFileSync(spec, JSON.stringify({ openapi: '3.1.0', info: { title: 'A shop', version: '1' }, paths }));
+  return { openapi: { shop: { spec, baseUrl: await startService(serviceEnv), apiKey: key } } };
+}
 
 const STORED = {
   unit: 'orders',
@@ -42,7 +52,7 @@ const STORED = {
   empty: { on: ['rest', 'express', 'in-process', 'cli'], why: 'only MCP stores a result; the others give it whole' },
 };
 
-/** `readingOf` gives the input beside the id, and text that the answer holds. */
+/** `readingOf` returns the arguments of `result.read` other than the id, and text that the answer must contain. */
 const storedReading = (readingOf) => ({
   ...STORED,
   async request(count, _index, ask) {
@@ -84,14 +94,19 @@ export const features = {
   openapi: {
     title: 'an OpenAPI operation',
     ...roundTrip('shop__putOrders', ({ body }) => body),
+    setUp: () => shopApi(apiKey),
+  },
+  'own-account': {
+    title: "the same, with the caller's own token",
+    ...roundTrip('shop__putOrders', ({ body }) => body),
+    headers: CALLER_HEADERS,
     async setUp() {
-      const content = { 'application/json': { schema: batchSchema } };
-      const responses = { 200: { description: 'The orders.', content } };
-      const paths = { '/orders': { post: { operationId: 'putOrders', requestBody: { content }, responses } } };
-      const spec = join(temporaryFolder(), 'openapi.json');
-      writeFileSync(spec, JSON.stringify({ openapi: '3.1.0', info: { title: 'A shop', version: '1' }, paths }));
-      return { openapi: { shop: { spec, baseUrl: await startService(), apiKey } } };
+      const token = 'the-personal-token-of-the-caller';
+      const settings = await withAccountPage(await shopApi('${caller.token}', { REQUIRED_TOKEN: token }));
+      await saveToken('shop', token);
+      return settings;
     },
+    empty: { on: ['stdio', 'cli'], why: 'their caller cannot sign in to connect an account' },
   },
   'relay-stdio': {
     title: 'relay to a stdio server',
@@ -147,6 +162,29 @@ export const features = {
     request(count, index) {
       const message = wordsOf(randomFor(`message ${index}`), count);
       return { tool: 'ai_chat', input: { message }, check: ({ response }) => strictEqual(response, message) };
+    },
+  },
+  script: {
+    title: 'a script with one call',
+    ...ORDERS,
+    setUp: () => ({ tools: [ORDER_TOOLS], scripts: {} }),
+    request(count, index) {
+      const { tool, input, check } = roundTrip('orders_zod').request(count, index);
+      return { tool: 'tools_run', input: { code: `return await tools.${tool}(${JSON.stringify(input)});` }, check };
+    },
+  },
+  approval: {
+    title: 'a call, its approval and its result',
+    ...ORDERS,
+    headers: CALLER_HEADERS,
+    setUp: () => withAccountPage({ tools: [ORDER_TOOLS], overrides: { orders_zod: { approve: 'admin' } } }),
+    request(count, index) {
+      const request = roundTrip('orders_zod').request(count, index);
+      function check({ status, decidedBy, result }) {
+        deepStrictEqual([status, decidedBy, result?.error], ['completed', 'approver', undefined]);
+        request.check(result.data);
+      }
+      return { steps: (ask) => callWithApproval(ask, request), check };
     },
   },
   store: {

@@ -5,7 +5,7 @@ import { text } from 'node:stream/consumers';
 import { Client } from 'undici';
 import { bodyOf, HANDSHAKE, legacyRequest, modernRequest } from '../lib/mcp.mjs';
 import { CLI, launch, pathTo, startServer } from '../lib/processes.mjs';
-import { dataOfEnvelope, dataOfResult, timeCell, timeRuns } from './cell.mjs';
+import { dataOfEnvelope, mcpMessage, readMcp, timeCell, timeRuns } from './cell.mjs';
 import { features } from './features.mjs';
 
 const { BENCH_PROFILE } = process.env;
@@ -15,25 +15,17 @@ const command = (config, ...args) => [...NODE_FLAGS, CLI, ...args, '--config', c
 const application = (config) => [...NODE_FLAGS, pathTo('matrix/application.mjs'), config];
 const serve = (config, env) => startServer(command(config, 'serve'), { env });
 
-const mcpMessage = ({ list, tool, input }) =>
-  list ? ['tools/list', {}] : ['tools/call', { name: tool, arguments: input }];
-
-function readMcp(answer) {
-  const { result, error } = JSON.parse(answer);
-  if (error) throw new Error(JSON.stringify(error));
-  return dataOfResult(result);
-}
-
-/** `connect` gives the function that turns a request into its URL, headers and body. */
+/** `connect` returns a function that turns a request into its URL, headers and body. */
 function overHttp(connect, read) {
   return async (server, { feature, amount, isCold }) => {
-    const [connection, httpRequestOf] = [new Client(server.url), await connect(server)];
+    const credentials = features[feature].headers;
+    const [connection, httpRequestOf] = [new Client(server.url), await connect(server, credentials)];
     const prepare = (request) => {
       const { url, headers, body } = httpRequestOf(request);
       const options = {
         path: url.slice(server.url.length),
         method: body ? 'POST' : 'GET',
-        headers: { 'content-type': 'application/json', ...headers },
+        headers: { 'content-type': 'application/json', ...credentials, ...headers },
         body: body && Buffer.from(body.replace('@ID@', '1')),
       };
       return async () => Buffer.from(await (await connection.request(options)).body.arrayBuffer());
@@ -78,6 +70,12 @@ async function timeInProcess({ child, exited }, cell) {
   return milliseconds;
 }
 
+const inProcess = {
+  start: (config, env) => launch(application(config), { env, stdio: ['ignore', 'ignore', 'inherit', 'ipc'] }),
+  time: timeInProcess,
+  holdsInputs: true,
+};
+
 function commandLine(config, env) {
   const prepare = ({ list, search, tool, input }) => {
     const args = list ? ['list'] : search ? ['search', search] : ['call', tool, '-'];
@@ -97,13 +95,13 @@ function commandLine(config, env) {
   return { client: { prepare, read }, stop() {} };
 }
 
-/** Interfaces with the same `start` share a process. `holdsInputs` keeps its memory out of the peak. */
+/** Interfaces with the same `start` share a process. With `holdsInputs`, that process is also the client, so its memory is not reported. */
 export const interfaces = {
   'mcp-2025': {
     title: 'MCP 2025',
     start: serve,
-    time: overHttp(async (server) => {
-      const session = await legacyRequest(server);
+    time: overHttp(async (server, headers) => {
+      const session = await legacyRequest(server, undefined, undefined, undefined, { headers });
       return (request) => ({ ...session, body: bodyOf(...mcpMessage(request)) });
     }, readMcp),
   },
@@ -119,12 +117,9 @@ export const interfaces = {
   },
   rest: { title: 'REST', start: serve, time: timeRest },
   express: { title: 'Express', start: (config, env) => startServer(application(config), { env }), time: timeRest },
-  'in-process': {
-    title: 'in process',
-    start: (config, env) => launch(application(config), { env, stdio: ['ignore', 'ignore', 'inherit', 'ipc'] }),
-    time: timeInProcess,
-    holdsInputs: true,
-  },
+  fetch: { title: '`fetch`', ...inProcess },
+  transport: { title: '`transport`', ...inProcess },
+  'in-process': { title: 'in process', ...inProcess },
   cli: {
     title: 'command',
     start: commandLine,

@@ -39,7 +39,7 @@ export function printTables(cells, chosen) {
   }
 }
 
-/** Cells go by the names that BENCH_ONLY takes. */
+/** Each cell is named as BENCH_ONLY expects, so that it can be run again alone. */
 export function printFindings(cells) {
   const growths = [];
   for (const cell of cells) {

@@ -35,7 +35,7 @@ function overHttp(url) {
   };
 }
 
-/** The server answers in order. */
+/** The upstream server answers in request order, so responses need not be matched by id. */
 function overStdio([command, ...args]) {
   const { stdin, stdout } = spawn(command, args, { stdio: ['pipe', 'pipe', 'inherit'] });
   const queue = [];

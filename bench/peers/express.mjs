@@ -1,4 +1,4 @@
-// An Express route: written by hand with Zod, or with BINDING set, through Toolyard.
+// An Express route that is written by hand with Zod. If BINDING is set, Toolyard serves the route instead.
 import express from 'express';
 import { tools } from '../projects/echo/tools.mjs';
 

@@ -1,4 +1,4 @@
-// The floor for a scan: inflates each class of each jar, and looks at none. Prints milliseconds and a count.
+// The floor for a scan: inflates each class of each jar without parsing it. Prints milliseconds and a count.
 import { readFileSync } from 'node:fs';
 import { inflateRawSync } from 'node:zlib';
 import { readZipDirectory } from '../../dist/sources/jvm/classpath/zip.js';

@@ -1,4 +1,4 @@
-// The official SDK, over HTTP where PORT is set and else over stdio.
+// A server on the official SDK. It uses HTTP if PORT is set, and stdio otherwise.
 import { createMcpHandler, McpServer } from '@modelcontextprotocol/server';
 import { tools } from '../projects/echo/tools.mjs';
 import { textResult } from './results.mjs';

@@ -1,6 +1,6 @@
 export const textResult = ({ text }) => ({ content: [{ type: 'text', text }] });
 
-/** Toolyard gives data twice, as text and structured. Where size counts, a peer gives the same bytes. */
+/** Toolyard returns data twice, as text and as structured content. Peers do the same, so that the sizes match. */
 export const structuredResult = (data) => ({
   content: [{ type: 'text', text: JSON.stringify(data) }],
   structuredContent: data,

@@ -1,7 +1,9 @@
 // The HTTP service behind the gateway. /items/N answers with N lines, and /orders with what it is sent.
 // /v1/chat/completions stands in for a model, and streams the last message back word by word.
+// If REQUIRED_TOKEN is set, a request without that bearer token gets a 401.
 import { createServer } from 'node:http';
 
+const { REQUIRED_TOKEN } = process.env;
 const items = new Map();
 
 function itemAt(url) {
@@ -28,6 +30,8 @@ function completionOf({ messages }) {
 createServer(async (request, response) => {
   const send = (body, type = 'application/json') =>
     response.writeHead(200, { 'content-type': type, 'content-length': body.length }).end(body);
+  if (REQUIRED_TOKEN && request.headers.authorization !== `Bearer ${REQUIRED_TOKEN}`)
+    return response.writeHead(401).end();
   if (request.method !== 'POST') return send(itemAt(request.url));
   const body = Buffer.concat(await request.toArray());
   if (request.url === '/orders') send(body);

@@ -1,13 +1,14 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { markOf } from './wire.mjs';
 
 /** The outages that were staged, each `{ sources, from, to }`. */
 export const outages = [];
 
-/** An error that a staged outage accounts for. It ends a scenario, which still counts as passed. */
+/** An error that a staged outage explains. It ends a scenario without failing it. */
 export class Excused extends Error {}
 
-/** A call's outcome, unless it failed. Only an outage of its own source excuses that, and only `UNAVAILABLE`. */
+/** Returns a call's outcome, and throws if the call failed. Only `UNAVAILABLE` during its source's outage is excused. */
 export async function attempt(client, name, input, listeners) {
   const startedAt = performance.now();
   const outcome = await client.call(name, input, listeners);
@@ -18,10 +19,10 @@ export async function attempt(client, name, input, listeners) {
   assert.fail(`${name} failed${wasDown ? ' in an outage' : ''}: ${outcome.error.code}: ${outcome.error.message}`);
 }
 
-/** The text of an answer, which must hold the call's mark. */
+/** Returns the text of a response, which must contain the call's mark. */
 export async function marked(client, name, input, listeners) {
   const outcome = await attempt(client, name, input, listeners);
-  assert(outcome?.text.includes(input.mark), `${name} answered without its mark.`);
+  assert(outcome?.text.includes(markOf(input)), `${name} answered without its mark.`);
   return outcome.text;
 }
 
@@ -44,7 +45,7 @@ export function fail(description) {
   failures.set(kind, (failures.get(kind) ?? 0) + 1);
 }
 
-/** Runs a piece of work and counts how it went. Work that outlasts `seconds` has hung. */
+/** Runs a piece of work and counts how it went. Work that takes longer than `seconds` counts as hung. */
 export async function check(name, seconds, work) {
   if (!tally.has(name)) tally.set(name, { passed: 0, excused: 0, failed: 0 });
   const counts = tally.get(name);

@@ -1,7 +1,7 @@
 // Each client's `call` resolves to `{ text, error }`, or to nothing if the call was left unfinished.
-// `onProgress` may give 'cancel'. `onQuestion` gives an answer, or nothing to walk away.
+// `onProgress` can return 'cancel' to cancel the call. `onQuestion` returns an answer, or nothing to abandon the call.
 import assert from 'node:assert/strict';
-import { checkMarks, messagesOf } from './wire.mjs';
+import { checkMarks, markOf, messagesOf } from './wire.mjs';
 
 const ACCEPT = { accept: 'application/json, text/event-stream' };
 const CAPABILITIES = { elicitation: {} };
@@ -13,7 +13,7 @@ export function restClient(wire) {
     async call(name, input) {
       const answer = await wire.json('POST', `/v1/tools/${name}`, input);
       const text = JSON.stringify(answer);
-      checkMarks(text, input.mark);
+      checkMarks(text, markOf(input));
       return { text, error: answer.error };
     },
   };
@@ -74,16 +74,36 @@ export async function legacyClient(wire) {
   };
 }
 
+/** Makes each call from inside a script, which `client` sends to `tools.run`. */
+export function scriptClient(client) {
+  return {
+    wire: client.wire,
+    async call(name, input, listeners) {
+      const { mark } = input;
+      const code = `
+        if (globalThis.earlier) throw new Error('An earlier script left ' + globalThis.earlier);
+        globalThis.earlier = '${mark}';
+        const echoes = await Promise.all([1, 2].map(() => tools.local__echo({ mark: globalThis.earlier })));
+        if (echoes.some((echo) => echo.mark !== '${mark}')) throw new Error('An inner call gave a wrong result.');
+        return await tools['${name}'](${JSON.stringify(input)}).catch(({ code, message }) => ({ failure: { code, message } }));`;
+      const outcome = await client.call('tools.run', { code, mark }, listeners);
+      if (!outcome || outcome.error) return outcome;
+      const answer = JSON.parse(outcome.text);
+      return { text: outcome.text, error: (answer.data ?? answer).failure };
+    },
+  };
+}
+
 function paramsOf(name, input, { onProgress }) {
   return { name, arguments: input, _meta: onProgress && { progressToken: input.mark } };
 }
 
-/** Gives the reply that ends a response. Leaving early closes the connection. */
-async function follow(response, { mark }, { onProgress, onQuestion, tell, cancel }) {
+/** Reads a response to its end and returns the final reply. Returning early closes the connection. */
+async function follow(response, input, { onProgress, onQuestion, tell, cancel }) {
   let reply;
   for await (const message of messagesOf(response)) {
     const { id, method, params } = message;
-    checkMarks(JSON.stringify(message), mark);
+    checkMarks(JSON.stringify(message), markOf(input));
     if (!method) reply = message;
     else if (method === 'elicitation/create') {
       const result = onQuestion(params.message);

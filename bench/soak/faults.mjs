@@ -1,18 +1,26 @@
-// What befalls the gateway. Each fault ends when the gateway is seen to have got over it.
+// The faults and changes that the soak stages. Each function resolves once the gateway has recovered.
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { connectAndDisconnect, OWN_SOURCES, saveNewTokens } from './accounts.mjs';
 import { marked, outages, until } from './checks.mjs';
 import { restClient } from './clients.mjs';
 import { echoOf } from './scenarios.mjs';
-import { startUpstream } from './stage.mjs';
-import { newMark } from './wire.mjs';
+import { startUpstream, VISITOR } from './stage.mjs';
+import { newMark, Wire } from './wire.mjs';
 
-/** A pool can still hold a dead connection when a live one has answered. */
+/** An outage lasts this much longer, because a pool can still hold dead connections after its first success. */
 const AFTERMATH_MS = 500;
 
-export function faultsOf({ upstreams, settings, writeSettings, writeEdition }, wire) {
+export function faultsOf({ upstreams, settings, writeSettings, writeEdition }, wires) {
+  const [wire] = wires;
+  const visitor = new Wire(wire.url, VISITOR);
   const client = restClient(wire);
-  const answers = async (source) => !(await client.call(...echoOf(source, newMark(wire)))).error;
+  async function answers(source) {
+    // A source with own accounts has a connection for each caller, and each recovers separately.
+    const callers = OWN_SOURCES.includes(source) ? wires : [wire];
+    const outcomes = await Promise.all(callers.map((each) => restClient(each).call(...echoOf(source, newMark(each)))));
+    return outcomes.every(({ error }) => !error);
+  }
   const pidOf = async (source) => Number(/pid\W+(\d+)/.exec(await marked(client, ...echoOf(source, newMark(wire))))[1]);
 
   async function outage(sources, cause) {
@@ -36,7 +44,7 @@ export function faultsOf({ upstreams, settings, writeSettings, writeEdition }, w
       upstreams[name] = await startUpstream(name, Number(new URL(url).port));
     });
 
-  /** Another starts it again: the gateway its child, and PostgreSQL all its backends. */
+  /** The soak does not restart these: the gateway restarts its child, and PostgreSQL restarts its backends. */
   const killProcess = (source) => () =>
     outage([source], async () => {
       process.kill(await pidOf(source), 'SIGKILL');
@@ -54,7 +62,8 @@ export function faultsOf({ upstreams, settings, writeSettings, writeEdition }, w
 
   return {
     'reload of the configuration': reconfigure,
-    'HTTP service killed': killServer('service', ['connector', 'openapi']),
+    'HTTP service killed': killServer('service', ['connector', 'openapi', 'ownService']),
+    'own tokens replaced': () => Promise.all(wires.map(saveNewTokens)),
     async 'reload of a module'() {
       const edition = String(Date.now());
       writeEdition(edition);
@@ -63,16 +72,19 @@ export function faultsOf({ upstreams, settings, writeSettings, writeEdition }, w
     },
     'stdio server killed': killProcess('child'),
     'reload that replaces sources': () =>
-      outage(['child', 'remote'], () =>
+      outage(['child', 'remote', 'ownRemote'], () =>
         reconfigure(() => {
           const edition = String(Date.now());
           settings.mcpServers.child.env = { EDITION: edition };
           settings.mcpServers.remote.headers = { edition };
           settings.openapi.openapi.headers = { edition };
+          settings.mcpServers.ownRemote.headers.edition = edition;
+          settings.openapi.ownService.headers.edition = edition;
           settings.databases.db.poolSize = settings.databases.db.poolSize === 4 ? 5 : 4;
         }),
       ),
-    'HTTP MCP server killed': killServer('remote', ['remote']),
+    'HTTP MCP server killed': killServer('remote', ['remote', 'ownRemote']),
+    'own account connected and disconnected': () => connectAndDisconnect(visitor),
     'PostgreSQL killed': killProcess('db'),
   };
 }

@@ -4,7 +4,7 @@ import { fail } from './checks.mjs';
 
 const MEGABYTE = 2 ** 20;
 
-/** How far each may rise and still be flat. Pools and the allocator come and go by about this much. */
+/** How far each gauge may rise without counting as a leak. Pools and the allocator vary by about this much. */
 const SLACK = { 'heap, MB': 4, 'buffers, MB': 12, 'resident, MB': 48, 'open files': 12, children: 0 };
 
 export async function sample(child) {
@@ -20,7 +20,7 @@ export async function sample(child) {
   };
 }
 
-/** Holds the last third of the samples against the middle third. The first is the gateway warming up. */
+/** Compares the last third of the samples with the middle third. The first third is warm-up. */
 export function checkFlat(samples) {
   const third = Math.floor(samples.length / 3);
   for (const [gauge, slack] of Object.entries(SLACK)) {

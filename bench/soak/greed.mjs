@@ -1,4 +1,4 @@
-// The greedy caller, in a process of its own so that its work doesn't delay the quiet caller's clock.
+// The greedy caller, in a process of its own so that its work doesn't distort the quiet caller's timings.
 // It tells its parent how each kind of request has ended so far.
 import { once } from 'node:events';
 import { finished } from 'node:stream/promises';
@@ -64,7 +64,7 @@ function start(name, [count, send, pauseMs = PAUSE_MS]) {
   endings[name] = { sent: 0 };
   const counts = endings[name];
   Array.from({ length: count }, async (_, at) => {
-    // Spread out, or the listener's backlog would overflow.
+    // The starts are staggered, because otherwise the server's connection backlog would overflow.
     await sleep(at);
     for (;;) {
       counts.sent++;
@@ -77,6 +77,6 @@ function start(name, [count, send, pauseMs = PAUSE_MS]) {
 
 process.on('message', () => process.send(endings)).on('disconnect', () => process.exit());
 for (const [name, habit] of Object.entries(HABITS)) start(name, habit);
-// With every slot taken, its own other requests are refused. So those get the first half of the time.
+// These calls fill all of the caller's slots, which blocks its other requests. They therefore start halfway through.
 await sleep(Number(process.argv[4]) * 500);
 start('waiting calls', [5050, () => read(call(wait.name, wait.arguments))]);

@@ -1,7 +1,7 @@
-// A quiet caller, first alone and then beside one who takes all it can, under a heap of 512 MB.
+// Measures a quiet caller alone, and then beside a greedy caller who uses all it can. The gateway's heap is 512 MB.
 // Exits 1 if the quiet caller loses a call or its session, or if its 99th percentile rises more than fivefold.
 // GREEDY_SECONDS (30) is how long they share the gateway. Needs Linux, PostgreSQL and 12,000 open files.
-// To find which habit in greed.mjs does harm, GREEDY_SKIP leaves out those whose names match it.
+// GREEDY_SKIP is a pattern for habits in greed.mjs to leave out, which helps to find the habit that causes a failure.
 import assert from 'node:assert/strict';
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
@@ -72,6 +72,6 @@ console.log(`The quiet caller's 99th percentile: ${alone.toFixed(1)} ms alone, $
 console.log(`At its peak the gateway had ${gateway.peakMegabytes().toFixed(0)} MB resident.`);
 if (beside > MOST_SLOWDOWN * alone) fail(`The quiet caller was slowed more than ${MOST_SLOWDOWN} times.`);
 for (const [kind, count] of failures) console.log(`\n${count} × ${kind}`);
-// A gateway that is frozen would not act on a gentler signal.
+// A frozen gateway would ignore SIGTERM.
 gateway.child.kill('SIGKILL');
 process.exit(failures.size > 0 ? 1 : 0);

@@ -1,4 +1,4 @@
-// Preloaded into the gateway: tells the parent how much of its memory is alive.
+// Preloaded into the gateway. On request, it collects garbage and sends the memory usage to the parent process.
 import { setTimeout as sleep } from 'node:timers/promises';
 
 process.on('message', async () => {

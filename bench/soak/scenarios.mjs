@@ -4,17 +4,19 @@ import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { json, text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { callWithOwnToken, OWN_SOURCES } from './accounts.mjs';
+import { requestAndDecide } from './approvals.mjs';
 import { attempt, marked, until } from './checks.mjs';
-import { legacyClient, modernClient, restClient } from './clients.mjs';
+import { legacyClient, modernClient, restClient, scriptClient } from './clients.mjs';
 import { checkMarks, messagesOf } from './wire.mjs';
 
 const MEGABYTE = 2 ** 20;
-/** The sources that report progress and hear of cancellation. */
+/** The sources that report progress and can be cancelled. */
 const LIVE_SOURCES = ['local', 'child', 'remote'];
 const ASKING_SOURCES = ['local', 'remote'];
 
 export const pick = (choices) => choices[randomInt(choices.length)];
-// Their sessions are abandoned, as most clients' are.
+// These clients never end their sessions, like most real clients.
 const mcpClient = (wire) => pick([modernClient, legacyClient])(wire);
 const anyClient = (wire) => pick([restClient, modernClient, legacyClient])(wire);
 const accept = (answer) => ({ action: 'accept', content: { answer } });
@@ -28,13 +30,18 @@ const echoThrough = (source) => async (wire, mark) => marked(await anyClient(wir
 
 async function stopsWaiting(wire, source, mark) {
   const hasStopped = async () => /waits\W+false/.test(await marked(restClient(wire), `${source}__waits`, { mark }));
-  await until(`${source} to hear of a cancellation`, 10, hasStopped);
+  await until(`${source} to be cancelled`, 10, hasStopped);
 }
 
 export const leaveQuestion = async (client, mark) =>
   assert.equal(await attempt(client, `${pick(ASKING_SOURCES)}__ask`, { mark }, { onQuestion() {} }), undefined);
 
-/** `[weight, run]` by name. */
+const decided =
+  (...decisions) =>
+  async (wire, mark, stranger) =>
+    requestAndDecide(await anyClient(wire), mark, stranger, decisions);
+
+/** Each scenario is `[weight, run]`. The weight sets how often it is picked. */
 export const SCENARIOS = {
   'local tool': [20, echoThrough('local')],
   connector: [10, echoThrough('connector')],
@@ -42,12 +49,57 @@ export const SCENARIOS = {
   'MCP server on stdio': [10, echoThrough('child')],
   'MCP server on HTTP': [5, echoThrough('remote')],
   PostgreSQL: [10, echoThrough('db')],
+  script: [
+    3,
+    async (wire, mark) => {
+      const source = pick([...LIVE_SOURCES, 'connector', 'openapi']);
+      await marked(scriptClient(await anyClient(wire)), ...echoOf(source, mark));
+    },
+  ],
+  'script that fails': [
+    0.5,
+    async (wire, mark) => {
+      const code = `throw new Error((await tools.local__echo({ mark: '${mark}' })).mark)`;
+      const { error } = await (await anyClient(wire)).call('tools.run', { code, mark });
+      assert.equal(error?.code, 'SCRIPT_FAILED');
+      assert(error.message.includes(`Error: ${mark}`), error.message);
+    },
+  ],
+  'script that is cancelled': [
+    0.5,
+    async (wire, mark) => {
+      const [client, source] = [scriptClient(await mcpClient(wire)), pick(LIVE_SOURCES)];
+      const onProgress = (message) => message.includes(mark) && 'cancel';
+      assert.equal(await attempt(client, `${source}__wait`, { mark }, { onProgress }), undefined);
+      await stopsWaiting(wire, source, mark);
+    },
+  ],
+  'approval, granted': [1, decided('approve', 'approve')],
+  'approval, denied': [0.5, decided('deny')],
+  'approval, granted and denied at once': [
+    0.5,
+    (...given) =>
+      decided(
+        ...pick([
+          ['approve', 'deny'],
+          ['deny', 'approve'],
+        ]),
+      )(...given),
+  ],
+  'own account': [8, async (wire, mark) => callWithOwnToken(await anyClient(wire), pick(OWN_SOURCES), mark)],
+  'own account, in a script': [
+    1,
+    async (wire, mark) => callWithOwnToken(scriptClient(await anyClient(wire)), pick(OWN_SOURCES), mark),
+  ],
   cache: [
     10,
     async (wire) => {
       const topic = randomInt(20);
       const answer = await attempt(await anyClient(wire), 'local__cached', { topic });
-      assert(answer.text.includes(JSON.stringify({ topic, caller: wire.caller })), "It gave another's entry.");
+      assert(
+        answer.text.includes(JSON.stringify({ topic, caller: wire.caller })),
+        "The cache gave another caller's entry.",
+      );
     },
   ],
   search: [
@@ -55,7 +107,7 @@ export const SCENARIOS = {
     async (wire, mark) => {
       const client = await mcpClient(wire);
       assert.match((await attempt(client, 'tools.search', { query: `local echo ${randomInt(1e9)}` })).text, /__echo/);
-      await marked(client, 'tools.call', { name: `${pick(LIVE_SOURCES)}__echo`, arguments: { mark }, mark });
+      await marked(client, 'tools.call', { name: `${pick(LIVE_SOURCES)}__echo`, arguments: { mark } });
     },
   ],
   lists: [
@@ -146,10 +198,10 @@ export const SCENARIOS = {
   ],
 };
 
-/** More than the kernel's buffers hold. */
+/** Asks for a response that is larger than the kernel's socket buffers. */
 const askForMuch = (wire, mark) => wire.send('POST', '/v1/tools/local__echo', { mark, bytes: 8 * MEGABYTE });
 
-/** Clients that stay for long. One of each is there all the time. */
+/** Long-lived clients. One of each kind is connected throughout the soak. */
 export const LINGERERS = {
   async 'stalled upload'(wire) {
     const upload = wire.begin('POST', '/v1/tools/local__echo', { headers: { 'content-length': 100 } });

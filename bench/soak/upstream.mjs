@@ -1,4 +1,5 @@
-// What is behind the gateway. `child` is an older MCP server on stdio, `remote` a 2026 one on HTTP, `service` plain HTTP.
+// The upstream servers. `child` is a 2025 MCP server on stdio, `remote` is a 2026 MCP server on HTTP, and `service` is
+// a plain HTTP API.
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { toNodeHandler } from '@modelcontextprotocol/node';
@@ -13,6 +14,8 @@ const UNFINISHED = Buffer.alloc(60e6, ' ');
 
 const listOf = (names) => ({ tools: names.map((name) => ({ name, inputSchema: { type: 'object' } })) });
 const resultOf = (data) => ({ content: [{ type: 'text', text: JSON.stringify(data) }] });
+/** Describes a personal token without quoting it, because the gateway would redact the token itself. */
+const holderOf = (authorization) => authorization?.split('.').slice(1).join(' ');
 const listen = (handler) => createServer(handler).listen(Number(process.env.PORT), '127.0.0.1');
 
 async function run({ name, arguments: input, _meta }, notify, signal) {
@@ -27,8 +30,10 @@ async function run({ name, arguments: input, _meta }, notify, signal) {
 
 function modernServer() {
   const server = new Server(...SERVER);
-  server.setRequestHandler('tools/list', () => listOf([...Object.keys(work), 'ask']));
-  server.setRequestHandler('tools/call', ({ params }, { mcpReq: { notify, signal, inputResponses } }) => {
+  server.setRequestHandler('tools/list', () => listOf([...Object.keys(work), 'ask', 'whoami']));
+  server.setRequestHandler('tools/call', ({ params }, { mcpReq: { notify, signal, inputResponses }, http }) => {
+    if (params.name === 'whoami')
+      return resultOf({ ...params.arguments, holder: holderOf(http.req.headers.get('authorization')) });
     if (params.name !== 'ask') return run(params, notify, signal);
     if (inputResponses) return resultOf(inputResponses.form.content);
     const form = { method: 'elicitation/create', params: formFor(params.arguments.mark) };
@@ -53,6 +58,7 @@ const programs = {
       if (request.url === '/unfinished') return response.write(UNFINISHED);
       const query = Object.fromEntries(new URL(request.url, 'http://service').searchParams);
       const input = request.method === 'GET' ? query : await json(request).catch(() => ({}));
+      if (request.url.startsWith('/whoami')) input.holder = holderOf(request.headers.authorization);
       response.setHeader('content-type', 'application/json').end(JSON.stringify(input));
     }),
 };

@@ -53,7 +53,7 @@ for (const transport of chosen(['stdio', 'http'], String)) {
   for (const { name, start } of GATEWAYS) servers[name] = await start({ command, url });
 
   for (const { tool, label, [transport]: atMost } of chosen(SIZES, ({ tool }) => tool)) {
-    // On /mcp, a result of this size would be stored.
+    // On /mcp, a result of this size would be stored instead of relayed.
     if (tool === 'mb1') servers.toolyard = { ...toolyard, path: '/mcp/echo' };
     const contenders = {};
     for (const [name, server] of Object.entries(servers)) {

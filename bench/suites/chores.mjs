@@ -9,7 +9,7 @@ const report = join(temporaryFolder(), 'report.json');
 const vitest = [pathTo('../node_modules/vitest/vitest.mjs'), 'run', 'test/chores.test.ts', '--testNamePattern=^six'];
 execFileSync(process.execPath, [...vitest, '--reporter=dot', '--reporter=json', `--outputFile=${report}`], {
   cwd: pathTo('..'),
-  // A missing service then fails the test, and doesn't skip it.
+  // This makes a missing service fail the test instead of skipping it.
   env: { ...process.env, CI: 'true' },
   stdio: ['ignore', 'ignore', 'inherit'],
 });

@@ -1,4 +1,4 @@
-// The ways in that need no load generator: launch, stdio and plain calls.
+// Measures what needs no load generator: launch time, stdio and in-process calls.
 import { createInterface } from 'node:readline';
 import { ToolRegistry } from '../../dist/index.js';
 import { ECHO, modernRequest, sendOnce } from '../lib/mcp.mjs';

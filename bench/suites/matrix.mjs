@@ -1,11 +1,10 @@
 // Each feature through each interface, at three sizes. Needs PostgreSQL, a JDK and Maven.
 //   BENCH_ONLY=sql,rest,tenfold   narrows it to any features, interfaces and sizes
 //   BENCH_SECONDS=5               times each cell for longer
-//   BENCH_PROFILE=folder          gets a CPU profile of each Toolyard process
+//   BENCH_PROFILE=folder          writes a CPU profile of each Toolyard process
 import { execFileSync } from 'node:child_process';
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { LOAD_CORE, stopAll, temporaryFolder } from '../lib/processes.mjs';
+import { LOAD_CORE, stopAll } from '../lib/processes.mjs';
+import { writeConfig } from '../matrix/config.mjs';
 import { features } from '../matrix/features.mjs';
 import { interfaces } from '../matrix/interfaces.mjs';
 import { printFindings, printTables, sizes } from '../matrix/tables.mjs';
@@ -20,16 +19,7 @@ function choose(axes) {
   return Object.fromEntries(Object.entries(axes).map(([axis, members]) => [axis, narrow(Object.keys(members))]));
 }
 
-/** Results stay inline, so that only the rows on stored results pay for the store. */
-function writeConfig(settings) {
-  const folder = temporaryFolder();
-  const common = { port: '${PORT:-3000}', store: `sqlite:${folder}/state.db`, results: { inlineBytes: 2 ** 24 } };
-  const config = join(folder, 'toolyard.json');
-  writeFileSync(config, JSON.stringify({ ...common, ...settings }));
-  return config;
-}
-
-/** One process serves the sizes in rising order, unless the size is part of how it starts. */
+/** One process serves all sizes, smallest first. A feature whose size is set at startup gets a process for each size. */
 async function measure(name, settings, start, columns) {
   const [feature, cells] = [features[name], []];
   let server;
@@ -44,7 +34,7 @@ async function measure(name, settings, start, columns) {
       const { time, holdsInputs } = interfaces[column];
       const cell = { feature: name, interface: column, size };
       try {
-        cell.milliseconds = await time(server, { feature: name, amount, isCold });
+        cell.milliseconds = await time(server, { feature: name, column, amount, isCold });
         if (!holdsInputs) cell.megabytes = server.peakMegabytes?.();
       } catch ({ message }) {
         cell.error = message;
@@ -58,7 +48,7 @@ async function measure(name, settings, start, columns) {
 }
 
 const chosen = choose({ features, interfaces, sizes });
-// This process is the client.
+// This process is the client, so it moves to the load generator's core.
 execFileSync('taskset', ['--all-tasks', '--pid', '--cpu-list', LOAD_CORE, String(process.pid)]);
 
 const cells = [];

@@ -10,7 +10,7 @@ const END = 'the end of the text';
 const echo = (requestFor, server, options, length = 0) =>
   requestFor(server, ...toolCall('echo', { text: END.padStart(length, 'word ') }, END), options);
 
-/** In a session, and without the store of past events, which costs it time and memory. */
+/** mcp-proxy runs with sessions and without its event store, which would cost it time and memory. */
 async function startMcpProxy() {
   const port = await freePort();
   const options = ['--host', '127.0.0.1', '--port', port, '--server', 'stream', '--no-eventStore'];

@@ -22,7 +22,7 @@ const fastmcp = await startServer([pathTo('peers/fastmcp-code-mode.py')], {
 const script = (code, expected) => legacyRequest(toolyard, ...toolCall('tools_run', { code }, expected));
 let lastId = 1;
 
-/** Each script is other text, with another answer, so that neither can be served from a cache. */
+/** Each script has different code and a different result, so that no cache can help. */
 async function cpuForEachScript({ server, request }) {
   const before = cpuMilliseconds(server.child.pid, UPSTREAM);
   const sendInSequence = async () => {

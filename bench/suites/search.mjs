@@ -28,7 +28,7 @@ const chosen = (names) =>
 const parts = chosen(['tune', 'held', 'metatool', 'learning', 'harm', 'tokens', 'speed']);
 const modes = chosen(Object.keys(TARGETS));
 
-// The model's thread finds its library here.
+// The embedding model's worker thread loads its library from here.
 process.env.NODE_PATH = pathTo('node_modules');
 
 async function withSearcher(mode, catalogue, use) {
@@ -65,7 +65,7 @@ function miniSearch(tools) {
       .map(({ id }) => id);
 }
 
-/** In percent. Each query has one right tool. */
+/** The scores are percentages. Each query has one correct tool. */
 async function ndcg(search, queries) {
   let sum = 0;
   for (const { query, tool } of queries) {
@@ -82,7 +82,7 @@ async function microseconds(search, queries) {
   return (1000 * milliseconds) / queries.length;
 }
 
-/** Where each query's first right tool stands, from 1. */
+/** The rank of each query's first correct tool, counting from 1. */
 async function placesIn({ name, catalogue, queries }, mode, past) {
   const places = [];
   await withSearcher(mode, catalogue, async (searcher) => {
@@ -129,7 +129,7 @@ async function teach(searcher, catalogue, past) {
   }
 }
 
-/** Learning must not bury the tools that nobody has called yet. Half of the queries teach, and the rest are scored. */
+/** Learning must not bury the tools that nobody has called yet. Half of the queries train it, and the rest are scored. */
 async function measureHarm(split) {
   const [before, after] = [[], []];
   for (const name of SPLITS[split]) {
@@ -185,7 +185,7 @@ async function measureMetaTool(queries) {
   }
 }
 
-/** Gives what asks a gateway in search mode, as a client does. */
+/** Returns a function that sends requests to a gateway in search mode, as a client does. */
 async function clientOf(gateway) {
   const { url } = await gateway.listen();
   return async (method, params) => {

@@ -34,7 +34,7 @@ async function compareCalls(kilobytes, chart) {
     litePlain: await legacyRequest(lite, ...call, PLAIN_JSON),
     floor: await legacyRequest(floor, ...call, PLAIN_JSON),
   };
-  // Under load only a part of each answer is checked. Here all of one is: the data as text, and structured.
+  // The load generator checks only part of each response. This checks one whole response, both text and structured.
   for (const workload of Object.values(workloads)) {
     const { content, structuredContent } = JSON.parse(/{.*}/.exec(await sendOnce(workload))).result;
     deepStrictEqual([JSON.parse(content[0].text), structuredContent], [input, input]);

@@ -12,7 +12,7 @@ import { heading, row } from '../lib/report.mjs';
 
 const bearing = (token) => ({ headers: { authorization: `Bearer ${token}` } });
 
-// All that the gateway asks of a provider: where its keys are, and the keys.
+// A minimal OpenID provider. The gateway needs only its metadata and its signing keys.
 const { publicKey, privateKey } = await generateKeyPair('RS256');
 const keys = [await exportJWK(publicKey)];
 const provider = createServer(({ url }, response) =>

@@ -1,4 +1,4 @@
-// What search mode costs a model.
+// Counts the tokens that a model reads in search mode.
 import { readFileSync } from 'node:fs';
 import { countTokens } from 'gpt-tokenizer/encoding/o200k_base';
 import { z } from 'zod';

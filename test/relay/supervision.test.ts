@@ -1,22 +1,34 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { TO_RECONNECT } from '../../src/platform/backoff.js';
 import { rpc, startGateway } from '../support/gateway.js';
+import { adjustTimers } from '../support/timers.js';
 import { isRunning, modernHttp, olderHttp, program, relayTo } from './upstreams.js';
 
 const SOON = { timeout: 10_000 };
+/** How long the gateway waits for an answer to its 2026 probe. */
+const PROBE_MS = 3000;
+
+const setProbeWait = (wait) => adjustTimers((ms) => (ms === PROBE_MS ? wait : ms));
 
 async function echo(url, word, server = 'up') {
   const { body } = await rpc(url, 'tools/call', { name: `${server}__echo`, arguments: { word } });
   return { failed: body.result?.isError ?? 'error' in body, text: body.result?.content[0].text ?? body.error.message };
 }
 
-test.each(['silent', 'exits'])('reaches an older server that meets the probe as "%s"', async (quirk) => {
+test.each([
+  ['silent', 0],
+  ['exits', Infinity],
+])('reaches an older server that meets the probe as "%s"', async (quirk, wait) => {
+  setProbeWait(wait);
   const url = await relayTo(program('bare', quirk));
   await expect.poll(async () => (await echo(url, String(Math.random()))).failed, SOON).toBe(false);
 });
 
 test('a server of both eras that starts slowly is spoken to in the newer', async () => {
-  const url = await relayTo(program('modern', 'slow'));
+  // No process can start within this wait.
+  setProbeWait(0);
+  const url = await relayTo(program('modern', 'both'));
   const declared = async () =>
     (await rpc(url, 'tools/call', { name: 'up__capabilities' })).body.result?.content[0].text;
   await expect.poll(declared, { timeout: 20_000 }).toBe('{}');
@@ -63,7 +75,10 @@ test.each([olderHttp, modernHttp])(
 );
 
 test('100 kills under load leave no call hanging or wrong, no process, and no harm to a neighbour', async () => {
-  const mcpServers = { up: program('bare'), neighbour: program('bare') };
+  adjustTimers((ms) => (ms === TO_RECONNECT.firstMs ? 0 : ms));
+  // Four servers share the kills, so that their restarts overlap.
+  const victims = ['first', 'second', 'third', 'fourth'];
+  const mcpServers = Object.fromEntries([...victims, 'neighbour'].map((name) => [name, program('bare')]));
   const { url, gateway } = await startGateway([], { mcpServers });
   const killed = new Set();
   const faults = [];
@@ -75,21 +90,30 @@ test('100 kills under load leave no call hanging or wrong, no process, and no ha
       const word = `w${nextWord++}`;
       const { failed, text } = await echo(url, word, server);
       const [pid, echoed] = text.split(' ');
-      if (failed ? !text.includes('"up" is unavailable') : echoed !== word) faults.push(`${server} ${word}: ${text}`);
+      const isExcused = server !== 'neighbour' && text.includes(`"${server}" is unavailable`);
+      if (failed ? !isExcused : echoed !== word) faults.push(`${server} ${word}: ${text}`);
       counts[failed ? 'failed' : 'answered']++;
-      if (failed) await sleep(10);
-      else if (server === 'up' && killed.size < 100 && !killed.has(pid)) {
+      // The pause leaves CPU time for the next server to start.
+      if (failed || server === 'neighbour') await sleep(Math.random() * 100);
+      else if (killed.size < 100 && !killed.has(pid)) {
         killed.add(pid);
         process.kill(Number(pid), 'SIGKILL');
       }
     }
   };
-  await Promise.all([...Array(8).fill('up'), 'neighbour', 'neighbour'].map(load));
+  await Promise.all(
+    Object.keys(mcpServers)
+      .flatMap((server) => [server, server, server])
+      .map(load),
+  );
   expect(faults).toEqual([]);
   expect(Math.min(counts.answered, counts.failed)).toBeGreaterThan(100);
 
-  await expect.poll(async () => (await echo(url, `w${nextWord++}`)).failed, SOON).toBe(false);
+  await expect.poll(() => [...killed].filter(isRunning), SOON).toEqual([]);
+  for (const server of victims) {
+    await expect.poll(async () => (await echo(url, `w${nextWord++}`, server)).failed, SOON).toBe(false);
+  }
   const last = await Promise.all(Object.keys(mcpServers).map((server) => echo(url, 'last', server)));
   await gateway.close();
-  expect([...killed, ...last.map(({ text }) => text.split(' ')[0])].filter(isRunning)).toEqual([]);
+  expect(last.map(({ text }) => text.split(' ')[0]).filter(isRunning)).toEqual([]);
 }, 90_000);

@@ -7,6 +7,12 @@ paths:
       summary: Says it back.
       parameters: [{ name: mark, in: query, required: true, schema: { type: string } }]
       responses: { "200": { description: The mark. } }
+  /whoami:
+    get:
+      operationId: whoami
+      summary: Says whose token it received.
+      parameters: [{ name: mark, in: query, required: true, schema: { type: string } }]
+      responses: { "200": { description: The mark and the token's holder. } }
   /failing:
     get:
       operationId: failing

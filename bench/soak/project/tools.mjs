@@ -1,3 +1,4 @@
+import { appendFileSync } from 'node:fs';
 import { BaseConnector } from 'toolyard';
 import { edition } from './edition.mjs';
 import { formFor, work } from './work.mjs';
@@ -8,6 +9,10 @@ const tools = {
   ask: async ({ mark }, { elicit }) => (await elicit(formFor(mark))).content,
   cached: ({ topic }, { principal }) => ({ topic, caller: principal.id }),
   edition: () => edition,
+  risky({ mark }, { principal }) {
+    appendFileSync(process.env.RUNS_FILE, `${mark}\n`);
+    return { mark, caller: principal.id, ranAt: Date.now() };
+  },
 };
 
 export default Object.entries(tools).map(([name, run]) => ({

@@ -1,6 +1,6 @@
-// The tools that the local module and both MCP servers offer alike.
+// The tools that the local module and both MCP servers share.
 
-// A reload evaluates this file anew, while calls of the old one still wait.
+// The set is global, because a reload evaluates this file again while earlier calls are still waiting.
 globalThis.waitingMarks ??= new Set();
 const waiting = globalThis.waitingMarks;
 

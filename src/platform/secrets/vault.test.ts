@@ -4,14 +4,24 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { createServer as createSecureServer } from 'node:https';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { makeProject } from '../../../test/support/cli.js';
+import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { eventually, makeProject } from '../../../test/support/cli.js';
 import { requireProgram } from '../../../test/support/programs.js';
+import { adjustTimers } from '../../../test/support/timers.js';
 import { startVault } from '../../../test/support/vault.js';
 import { Redactor } from '../../core/redaction/redactor.js';
 import { openVault } from './vault.js';
 
+const HOUR_MS = 3_600_000;
+/** `refresh` stops waiting for a slow Vault after 2 s. */
+const isRefreshWait = (ms) => ms === 2000;
+const isRenewal = (ms) => ms > HOUR_MS / 10;
+
+// These timers run only when a test fires them, so the speed of the machine changes no outcome.
+let timers;
+beforeEach(() => {
+  timers = adjustTimers((ms) => (isRefreshWait(ms) || isRenewal(ms) ? Infinity : ms));
+});
 afterEach(() => vi.unstubAllEnvs());
 
 function open(settings) {
@@ -81,7 +91,7 @@ describe('reading', () => {
     const { server, vault, onChange } = await setUp(context, { refresh: 50 });
     await expect(vault.read('secret/late')).rejects.toThrow('There is none');
     await server.put('secret/late', { a: 'b' });
-    await vi.waitFor(() => expect(onChange).toHaveBeenCalled(), { timeout: 5000 });
+    await eventually(() => expect(onChange).toHaveBeenCalled());
     expect(vault.read('secret/late')).toEqual({ a: 'b' });
   });
 
@@ -93,7 +103,7 @@ describe('reading', () => {
 
     await server.api('POST', 'sys/mounts/team/old/tune', { options: { version: '2' } });
     const put = () => server.api('POST', 'team/old/data/caf%C3%A9%20%3F', { data: { data: 'versioned' } });
-    await vi.waitFor(put, { timeout: 10_000 });
+    await eventually(put);
     await vault.refresh();
     expect(vault.read('/team/old/café ?')).toEqual({ data: 'versioned' });
   });
@@ -161,9 +171,12 @@ describe('outages', () => {
   test('the last values serve while Vault is sealed, hangs or is gone', async (context) => {
     const { server, vault, log, onChange } = await setUp(context);
     const values = await vault.read('secret/app');
-    for (const step of [server.seal, server.unseal, server.freeze, server.thaw, server.stop]) {
+    const unseal = () => server.unseal().then(() => eventually(() => server.api('GET', 'secret/data/app')));
+    for (const step of [server.seal, unseal, server.freeze, server.thaw, server.stop]) {
       await step();
-      await vault.refresh();
+      const refreshing = vault.refresh();
+      if (step === server.freeze) await timers.fire(isRefreshWait);
+      await refreshing;
       expect(vault.read('secret/app')).toBe(values);
     }
     expect(onChange).not.toHaveBeenCalled();
@@ -185,13 +198,24 @@ describe('outages', () => {
 });
 
 describe('signing in', () => {
-  test('a token with a narrow policy outlives its lease, until the policy goes', async (context) => {
+  test('a token with a narrow policy is renewed before its lease ends, and works until the policy goes', async (context) => {
     const { server } = await setUp(context);
-    const { auth } = await server.api('POST', 'auth/token/create', { policies: ['narrow'], ttl: '2s' });
+    const { auth } = await server.api('POST', 'auth/token/create', { policies: ['narrow'], ttl: '1h' });
     const { vault } = open({ address: server.address, token: auth.client_token });
     await vault.read('secret/app');
     await expect(vault.read('secret/other')).rejects.toThrow('`read` on secret/data/other');
-    await sleep(3000);
+    const expiry = async () => {
+      const { data } = await server.api('POST', 'auth/token/lookup', { token: auth.client_token });
+      return Date.parse(data.expire_time);
+    };
+    // The client renews once as it starts. The timer for the next renewal shows that this has finished.
+    for (let renewals = 0; renewals < 2; renewals++) {
+      const { ms, run } = await timers.take(isRenewal);
+      const before = await expiry();
+      expect(ms).toBeLessThan(HOUR_MS * 0.75);
+      run();
+      await eventually(async () => expect(await expiry()).toBeGreaterThan(before));
+    }
     await server.put('secret/app', { api_key: 'second-key' });
     await vault.refresh();
     expect(vault.read('secret/app')).toEqual({ api_key: 'second-key' });
@@ -201,17 +225,26 @@ describe('signing in', () => {
     await expect(vault.read('secret/app')).rejects.toThrow('denies access');
   });
 
-  test('AppRole logs in again after a revocation, and past the maximum age', async (context) => {
+  test('AppRole logs in again after a revocation, and before the maximum age', async (context) => {
     const { server } = await setUp(context);
-    const approle = await createRole(server, { token_ttl: '2s', token_max_ttl: '2s' });
+    const approle = await createRole(server, { token_ttl: '1h' });
     const { vault, log, redactor } = open({ address: server.address, approle });
     await vault.read('secret/app');
     const revoke = () => server.api('POST', 'sys/leases/revoke-prefix/auth/robots', { sync: true });
-    for (const [index, loseToken] of [revoke, () => sleep(2500)].entries()) {
+    const nearMaximumAge = async () => {
+      await server.api('POST', 'auth/robots/role/gateway', { token_ttl: '30m', token_max_ttl: '30m' });
+      // The first timer renews, and gets a shorter lease. The second gives the token up.
+      await timers.fire(isRenewal);
+      await timers.fire(isRenewal);
+    };
+    const accessors = async () => (await server.api('GET', 'auth/token/accessors?list=true')).data.keys;
+    for (const [index, loseToken] of [revoke, nearMaximumAge].entries()) {
+      const before = await accessors();
       await loseToken();
       await server.put('secret/app', { index });
       await vault.refresh();
       expect(vault.read('secret/app')).toEqual({ index });
+      expect((await accessors()).filter((accessor) => !before.includes(accessor))).toHaveLength(1);
     }
     expect(log.warn).not.toHaveBeenCalled();
     expect(redactor.text(approle.secretId)).toBe('[redacted]');
