@@ -60,13 +60,14 @@ async function load(wire, stranger, isDone) {
   }
 }
 
+/** Every round stages at least one fault, so that even a short soak covers them all. */
 async function stageFaults(endsAt) {
-  while (performance.now() < endsAt) {
+  do {
     const [name, run] = faults.shift();
     faults.push([name, run]);
     await check(name, 60, run);
     await sleep(1500);
-  }
+  } while (performance.now() < endsAt);
 }
 
 async function linger([name, run]) {

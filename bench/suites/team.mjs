@@ -21,7 +21,7 @@ const provider = createServer(({ url }, response) =>
 await once(provider, 'listening');
 const issuer = `http://127.0.0.1:${provider.address().port}`;
 const jwt = await new SignJWT({ iss: issuer, aud: 'toolyard', sub: randomUUID(), groups: ['engineers'] })
-  .setProtectedHeader({ alg: 'RS256' })
+  .setProtectedHeader({ alg: 'RS256', typ: 'at+jwt' })
   .setExpirationTime('1h')
   .sign(privateKey);
 

@@ -18,7 +18,7 @@ const isRefreshWait = (ms) => ms === 2000;
 const isRenewal = (ms) => ms > HOUR_MS / 10;
 
 // These timers run only when a test fires them, so the speed of the machine changes no outcome.
-let timers;
+let timers: ReturnType<typeof adjustTimers>;
 beforeEach(() => {
   timers = adjustTimers((ms) => (isRefreshWait(ms) || isRenewal(ms) ? Infinity : ms));
 });
