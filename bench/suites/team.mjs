@@ -2,6 +2,7 @@ import { randomBytes, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { exportJWK, generateKeyPair, SignJWT } from 'jose';
 import Libsql from 'libsql';
 import { unpack } from '../../dist/features/audit/batch.js';
@@ -30,6 +31,13 @@ const team = await startToolyard('team', { env });
 const open = await startToolyard('echo');
 const lite = await startPeer('mcp-lite');
 
+/** wrk exits with requests still in flight, so this reads the count of served calls until it stops changing. */
+async function settledCount(previous) {
+  const metrics = await (await fetch(`${team.url}/metrics`, bearing(env.KEY))).text();
+  const count = Number(/tool="echo",outcome="OK"} (\d+)/.exec(metrics)[1]);
+  return count === previous ? count : sleep(500).then(() => settledCount(count));
+}
+
 const rates = await race({
   lite: await legacyRequest(lite, ...ECHO),
   litePlain: await legacyRequest(lite, ...ECHO, PLAIN_JSON),
@@ -37,8 +45,7 @@ const rates = await race({
   key: await legacyRequest(team, ...ECHO, bearing(env.KEY)),
   jwt: await legacyRequest(team, ...ECHO, bearing(jwt)),
 });
-const metrics = await (await fetch(`${team.url}/metrics`, bearing(env.KEY))).text();
-const served = Number(/tool="echo",outcome="OK"} (\d+)/.exec(metrics)[1]);
+const served = await settledCount();
 const peak = team.peakMegabytes();
 await stopAll();
 provider.close();
