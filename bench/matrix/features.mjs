@@ -106,7 +106,7 @@ export const features = {
       await saveToken('shop', token);
       return settings;
     },
-    empty: { on: ['stdio', 'cli'], why: 'their caller cannot sign in to connect an account' },
+    empty: { on: ['stdio', 'express', 'cli'], why: 'their callers cannot sign in to /account' },
   },
   'relay-stdio': {
     title: 'relay to a stdio server',
