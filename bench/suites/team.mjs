@@ -2,6 +2,7 @@ import { randomBytes, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { exportJWK, generateKeyPair, SignJWT } from 'jose';
 import Libsql from 'libsql';
 import { unpack } from '../../dist/features/audit/batch.js';
@@ -12,7 +13,7 @@ import { heading, row } from '../lib/report.mjs';
 
 const bearing = (token) => ({ headers: { authorization: `Bearer ${token}` } });
 
-// All that the gateway asks of a provider: where its keys are, and the keys.
+// A minimal OpenID provider. The gateway needs only its metadata and its signing keys.
 const { publicKey, privateKey } = await generateKeyPair('RS256');
 const keys = [await exportJWK(publicKey)];
 const provider = createServer(({ url }, response) =>
@@ -21,7 +22,7 @@ const provider = createServer(({ url }, response) =>
 await once(provider, 'listening');
 const issuer = `http://127.0.0.1:${provider.address().port}`;
 const jwt = await new SignJWT({ iss: issuer, aud: 'toolyard', sub: randomUUID(), groups: ['engineers'] })
-  .setProtectedHeader({ alg: 'RS256' })
+  .setProtectedHeader({ alg: 'RS256', typ: 'at+jwt' })
   .setExpirationTime('1h')
   .sign(privateKey);
 
@@ -30,6 +31,13 @@ const team = await startToolyard('team', { env });
 const open = await startToolyard('echo');
 const lite = await startPeer('mcp-lite');
 
+/** wrk exits with requests still in flight, so this reads the count of served calls until it stops changing. */
+async function settledCount(previous) {
+  const metrics = await (await fetch(`${team.url}/metrics`, bearing(env.KEY))).text();
+  const count = Number(/tool="echo",outcome="OK"} (\d+)/.exec(metrics)[1]);
+  return count === previous ? count : sleep(500).then(() => settledCount(count));
+}
+
 const rates = await race({
   lite: await legacyRequest(lite, ...ECHO),
   litePlain: await legacyRequest(lite, ...ECHO, PLAIN_JSON),
@@ -37,8 +45,7 @@ const rates = await race({
   key: await legacyRequest(team, ...ECHO, bearing(env.KEY)),
   jwt: await legacyRequest(team, ...ECHO, bearing(jwt)),
 });
-const metrics = await (await fetch(`${team.url}/metrics`, bearing(env.KEY))).text();
-const served = Number(/tool="echo",outcome="OK"} (\d+)/.exec(metrics)[1]);
+const served = await settledCount();
 const peak = team.peakMegabytes();
 await stopAll();
 provider.close();
