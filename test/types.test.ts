@@ -81,6 +81,10 @@ const ALWAYS = `${PRELUDE}
 (await registry.execute<{ n: number }>('unlisted', 1)).data?.n.toFixed();
 (await context.call<{ n: number }>(name)).data?.n.toFixed();
 const annotated: ExecutionResult<number> = await registry.execute(name);
+const options: Parameters<typeof createGateway>[0] = { tools: ['tools'] };
+await createGateway({ plugins: ['graphql.ts'], graphql: {} });
+// @ts-expect-error Only a plug-in can add a key.
+await createGateway({ graphql: {} });
 
 (await registry.execute(round, { value: '1', mode: 'up' }, { userId: 'u' })).data?.text.trim();
 (await registry.execute(ping)).data?.up satisfies boolean | undefined;

@@ -67,12 +67,13 @@ export interface Gateway {
   close(): Promise<void>;
 }
 
-/** Resolves once each source has started or failed, or after 30 s. A source that is slower joins later. */
-export function createGateway(options?: GatewayOptions): Promise<Gateway>;
 /** With `plugins`, their keys are options too. */
 export function createGateway(
   options: GatewayOptions & Required<Pick<GatewayOptions, 'plugins'>> & Record<string, unknown>,
 ): Promise<Gateway>;
+// This overload is last, because `Parameters<typeof createGateway>` reads the last one.
+/** Resolves once each source has started or failed, or after 30 s. A source that is slower joins later. */
+export function createGateway(options?: GatewayOptions): Promise<Gateway>;
 export async function createGateway({ registry = unifiedRegistry, ...options }: GatewayOptions = {}): Promise<Gateway> {
   const plugins = [options.plugins ?? []].flat();
   const value = { ...options, plugins: plugins.filter((plugin) => !isPlugin(plugin)) };
