@@ -1,16 +1,16 @@
 import { parse, stringify } from './json';
 import type { RunEvent } from './types';
 
-/** Gateways under different paths of one origin share the browser's storage. */
+/** The key includes the path, because gateways under different paths of one origin share the browser's storage. */
 const KEY = `toolyard.key ${location.pathname}`;
-/** Kept in place of a key while the account page's session is used. No key has a space. */
+/** Stored instead of a key while the console uses the account page's session. A real key never contains a space. */
 export const BROWSER_SESSION = 'browser session';
 const DEADLINE_MS = 30_000;
 
 const storedKey = (): string | null => sessionStorage.getItem(KEY) ?? localStorage.getItem(KEY);
 export const hasKey = (): boolean => storedKey() !== null;
 
-/** Keeps the key, for this tab unless told otherwise. The app hears of it as a `session` event. */
+/** Stores the key, by default for this tab only, and notifies the app with a `session` event. */
 export function setKey(key: string, storage = sessionStorage): void {
   sessionStorage.removeItem(KEY);
   storage.setItem(KEY, key);
@@ -23,7 +23,7 @@ function forgetKey(reason?: string): void {
 }
 
 export async function signOut(): Promise<void> {
-  // The page's own policy would send this with no origin.
+  // The page's own referrer policy would omit the origin, which the gateway checks.
   await fetch('account/sign-out', { method: 'POST', referrerPolicy: 'same-origin', redirect: 'manual' }).finally(() =>
     forgetKey(),
   );
@@ -57,9 +57,9 @@ async function send(
   if (key && (status === 401 || status === 403)) throw new Error('That is not an admin’s key.');
   const answer = await response.json().catch(() => undefined);
   const message = answer?.error?.message ?? `The gateway answered with status ${status}.`;
-  // Elsewhere a 403 may refuse just one action. The overview is read every second, on every page.
+  // A 403 on other routes may reject just one action. Every page polls the overview, so it detects a lost role.
   const isShutOut = status === 401 ? path !== 'session' : status === 403 && path === 'overview';
-  // Another tab may have brought a newer key meanwhile.
+  // Another tab may have stored a newer key since this request was sent.
   if (isShutOut && bearer === storedKey()) forgetKey(`You were signed out. ${message}`);
   throw new Error(message);
 }
@@ -68,7 +68,7 @@ export async function api<Data>(path: string, options: Options = {}): Promise<Da
   return parse<{ data: Data }>(await (await send(path, options)).text()).data;
 }
 
-/** A run's events as they come. Aborting the signal cancels the call. */
+/** Runs a tool and yields its events as they arrive. Aborting the signal cancels the call. */
 export async function* run(name: string, input: unknown, signal: AbortSignal): AsyncGenerator<RunEvent> {
   const response = await send('run', { body: { name, input }, signal });
   const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();

@@ -8,7 +8,7 @@ export interface Loaded<Data> {
 
 const RETRY_MS = 2000;
 
-/** Loads when `identity` changes, again after a failure, and at an interval if given. The last answer stays meanwhile. */
+/** Loads data when `identity` changes, after a failure, and every `everyMs`. Old data stays until new data arrives. */
 export function useLoad<Data>(identity: string, load: () => Promise<Data>, everyMs?: number): Loaded<Data> {
   const [state, setState] = useState<Loaded<Data>>({});
   useEffect(() => {

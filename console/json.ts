@@ -1,4 +1,4 @@
-// An id past 2^53 must not be rounded, on its way to a tool or to the screen.
+// These keep every digit, so that an ID above 2^53 is not rounded when it is sent or displayed.
 import { parseExactly, stringifyExactly } from '../src/core/json-text.js';
 
 export const parse = <T = unknown>(text: string): T => parseExactly(text) as T;

@@ -93,7 +93,7 @@ function App() {
     history.replaceState(null, '', location.pathname);
     api<ConsoleSession>('session', { body: { token } })
       .then(
-        // The link works once, and its key ends with the gateway's process, so every tab shares it.
+        // The link works only once, so all tabs share its key. The key expires when the gateway exits.
         ({ key }) => setKey(key, localStorage),
         (error: Error) => setProblem(error.message),
       )

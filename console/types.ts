@@ -1,4 +1,4 @@
-// What the page reads of the console API's answers.
+// The parts of the console API's responses that the page uses.
 import type { Failure } from '../src/surfaces/admin/console-api';
 
 export type {

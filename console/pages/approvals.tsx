@@ -1,7 +1,7 @@
 import { useState } from 'preact/hooks';
 import { escapeHidden, escapeHiddenInLines } from '../../src/core/text';
 import type { PendingCalls } from '../../src/surfaces/admin/access-api';
-import { pretty } from '../format';
+import { dateAndTime, pretty } from '../format';
 import { useApi } from '../hooks';
 import type { Overview } from '../types';
 import { Outcome } from '../ui/outcome';
@@ -14,14 +14,14 @@ function WaitingCall({ call }: { call: PendingCalls['calls'][number] }) {
   const { post, problem } = useAction();
   const decide = (decision: string, done: string) => () =>
     post('approvals/decide', { id: call.id, decision, reason }, () => setOutcome(done));
-  // This is no form, so that Enter in the reason decides nothing.
+  // This is not a <form>, so that pressing Enter in the reason field can't approve the call.
   return (
     <article class="card padded waiting-call" aria-label={call.tool}>
       <div>
         <h2 class="mono name">{escapeHidden(call.tool)}</h2>
         <p class="muted">
           Asked by <strong>{escapeHidden(call.caller)}</strong> ({call.via}). It waits until{' '}
-          {new Date(call.expiresAt).toLocaleString('en-GB', { dateStyle: 'medium', timeStyle: 'short' })}.
+          {dateAndTime(call.expiresAt)}.
         </p>
       </div>
       <pre class="log">{escapeHiddenInLines(pretty(call.arguments))}</pre>
@@ -51,7 +51,7 @@ function WaitingCall({ call }: { call: PendingCalls['calls'][number] }) {
   );
 }
 
-/** Loaded once, since a list that changed by itself could move another call under the pointer. */
+/** The list is loaded once, because an automatic refresh could move another call under the pointer. */
 function WaitingCalls({ needsKey }: { needsKey: boolean }) {
   const pending = useApi<PendingCalls>('approvals');
   return (

@@ -11,18 +11,18 @@ type Answer = Partial<CallPage> & { usage?: Usage[]; groups?: number };
 const VIEWS = { List: undefined, 'By caller': 'caller', 'By tool': 'tool', 'By source': 'source' };
 const TEXT_FIELDS = { caller: 'Caller', source: 'Source', outcome: 'Outcome' };
 const TIME_FIELDS = { since: 'From', until: 'Until' };
-/** Filters that a link sets, and that have no field. */
+/** Filters that are set only by links, and have no input field. */
 const LINKED = { name: 'Only the tool', parentId: 'Only the inner calls of' };
 
 const queryNow = (): string => location.hash.split('?')[1] ?? '';
 
-/** The address of this page with other filters, from its newest call on. */
+/** Returns the URL of the first page of calls, with the changed filters. */
 function linkWith(change: Change, query = queryNow()): string {
   const all: Change = { ...Object.fromEntries(new URLSearchParams(query)), before: undefined, ...change };
   return `#/calls?${new URLSearchParams(Object.entries(all).filter((pair): pair is [string, string] => !!pair[1]))}`;
 }
 
-/** In the browser's zone, as a date field takes it. */
+/** Formats a time in the browser's time zone, as a `datetime-local` field expects. */
 function localTime(time: number | string): string {
   const date = new Date(time);
   return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toJSON()?.slice(0, 19) ?? '';
@@ -66,7 +66,7 @@ function CallRow({ call }: { call: LoggedCall }) {
   );
 }
 
-/** A caller leads to their tools, a tool to its callers, and a source to its tools. */
+/** Each row links to a breakdown: a caller or a source by tool, and a tool by caller. */
 function UsageRows({ usage, by }: { usage: Usage[]; by: Grouping }) {
   const [field, next] = by === 'tool' ? ['name', 'caller'] : [by, 'tool'];
   return (
@@ -121,7 +121,7 @@ export function CallsPage() {
   const params = new URLSearchParams(query);
   const by = params.get('by') as Grouping | null;
   const isLive = !isPaused && !by && !params.has('before');
-  // Each answer replaces the last one whole, so nothing of an earlier run stays.
+  // Each response replaces the previous list, so no stale calls remain after the gateway restarts.
   const loaded = useLoad(
     query,
     async () => ({ query, ...(await api<Answer>(`calls?${query}`)) }),

@@ -1,7 +1,7 @@
 import { useState } from 'preact/hooks';
 import type { KeySummary, Keys } from '../../src/surfaces/admin/access-api';
 import { api } from '../api';
-import { plural } from '../format';
+import { dateAndTime, plural } from '../format';
 import { useLoad } from '../hooks';
 import type { Overview } from '../types';
 import { Outcome } from '../ui/outcome';
@@ -21,7 +21,7 @@ function NewKey({ roles, onMade }: { roles: string[]; onMade: (made: MadeKey) =>
   const [name, setName] = useState('');
   const [expires, setExpires] = useState('90d');
   const [chosen, setChosen] = useState<string[]>([]);
-  const { post, problem } = useAction();
+  const { post, problem } = useAction<MadeKey>();
   function create(event: Event): void {
     event.preventDefault();
     post('keys', { name: name.trim(), roles: chosen, expires: expires.trim() }, onMade);
@@ -79,9 +79,7 @@ function KeyEntry({
       setStep(undefined);
       onChanged(notice);
     });
-  const term = expiresAt
-    ? `Until ${new Date(expiresAt).toLocaleString('en-GB', { dateStyle: 'medium', timeStyle: 'short' })}`
-    : 'Never expires';
+  const term = expiresAt ? `Until ${dateAndTime(expiresAt)}` : 'Never expires';
   return (
     <li class="stack" aria-label={name}>
       <div class="row">

@@ -1,11 +1,11 @@
 import { useState } from 'preact/hooks';
 import { type Reloaded, SPAN_MS } from '../../src/surfaces/admin/console-api';
-import { api } from '../api';
 import { clock, count, duration, plural } from '../format';
-import { type Loaded, useApi } from '../hooks';
+import { useApi } from '../hooks';
 import type { Overview, Source, SourceLogLines } from '../types';
 import { Chart } from '../ui/chart';
 import { Code, Empty, Pending, Problem } from '../ui/parts';
+import { useAction } from '../use-action';
 
 const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
 
@@ -60,26 +60,10 @@ function SourceLog({ path }: { path: string }) {
   );
 }
 
-/** A button's request, and how it went. The button stays enabled, so that it keeps the keyboard's focus. */
-function useAction<Data>(path: string) {
-  const [state, setState] = useState<Loaded<Data> & { isBusy?: boolean }>({});
-  async function start(): Promise<void> {
-    if (state.isBusy) return;
-    setState({ isBusy: true });
-    setState(
-      await api<Data>(path, { body: {} }).then(
-        (data) => ({ data }),
-        (error: Error) => ({ error: error.message }),
-      ),
-    );
-  }
-  return { ...state, start };
-}
-
 function SourceRow({ source, canReload }: { source: Source; canReload: boolean }) {
   const [showsLog, setShowsLog] = useState(false);
   const path = `sources/${encodeURIComponent(source.name)}`;
-  const restart = useAction(`${path}/restart`);
+  const restart = useAction();
   return (
     <li>
       <div class="row">
@@ -88,7 +72,7 @@ function SourceRow({ source, canReload }: { source: Source; canReload: boolean }
         <span class="tag">{source.kind}</span>
         <span class="muted grow">{plural(source.tools, 'tool')}</span>
         {source.canRestart && (
-          <button type="button" aria-disabled={restart.isBusy} onClick={restart.start}>
+          <button type="button" aria-disabled={restart.isBusy} onClick={() => restart.post(`${path}/restart`, {})}>
             {restart.isBusy ? 'Restarting…' : 'Restart'}
           </button>
         )}
@@ -108,7 +92,7 @@ function SourceRow({ source, canReload }: { source: Source; canReload: boolean }
           A new environment variable needs a restart of the gateway.
         </p>
       )}
-      <Problem>{restart.error}</Problem>
+      <Problem>{restart.problem}</Problem>
       {showsLog && <SourceLog path={path} />}
     </li>
   );
@@ -116,7 +100,7 @@ function SourceRow({ source, canReload }: { source: Source; canReload: boolean }
 
 export function OverviewPage({ gateway }: { gateway: Overview }) {
   const { sources, canReload } = gateway;
-  const reload = useAction<Reloaded>('reload');
+  const reload = useAction<Reloaded>();
   return (
     <>
       <div class="row">
@@ -126,12 +110,12 @@ export function OverviewPage({ gateway }: { gateway: Overview }) {
         </span>
         <code class="muted wide">{gateway.url}</code>
         {canReload && (
-          <button type="button" aria-disabled={reload.isBusy} onClick={reload.start}>
+          <button type="button" aria-disabled={reload.isBusy} onClick={() => reload.post('reload', {})}>
             {reload.isBusy ? 'Reloading…' : 'Reload configuration'}
           </button>
         )}
       </div>
-      <Problem>{reload.error}</Problem>
+      <Problem>{reload.problem}</Problem>
       {reload.data && (
         <p role="status">
           Reloaded.{reload.data.needRestart.map((key) => ` A new “${key}” needs a restart of the gateway.`)}

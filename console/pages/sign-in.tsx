@@ -15,7 +15,7 @@ export function SignIn({ reason }: { reason?: string }) {
   }, []);
   function submit(event: Event): void {
     event.preventDefault();
-    // Chats and documents add invisible characters to what is copied from them.
+    // Text that is copied from a chat or a document often contains invisible characters.
     const key = typed.replace(/\p{Default_Ignorable_Code_Point}/gu, '').trim();
     const stray = /[^ -~\xa0-\xff]/u.exec(key)?.[0];
     if (stray || !key) {

@@ -8,7 +8,7 @@ import { Empty, Pending, Search } from '../ui/parts';
 
 const PAGE = 100;
 
-/** Arrows walk from the search box through the list, which is one stop for Tab. */
+/** The arrow keys move through the search box and the list. The whole list is a single Tab stop. */
 function moveFocus(event: KeyboardEvent): void {
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
   if (!step) return;

@@ -1,4 +1,4 @@
-/** Always as plain bytes, so that a tool's HTML can never open as a page of this origin. */
+/** Saves the file as plain bytes, so that a tool's HTML can never open as a page of this origin. */
 export function Download({ name, label, bytes }: { name: string; label: string; bytes: () => BlobPart }) {
   function save(): void {
     const href = URL.createObjectURL(new Blob([bytes()], { type: 'application/octet-stream' }));

@@ -1,11 +1,11 @@
-// What a form holds while it is typed in, and the way between that and a tool's input.
+// A draft is the state of a form while it is being edited. This file converts between drafts and tool inputs.
 import { isExactNumber } from '../../src/core/json-text.js';
 import { asText, isRecord } from '../format';
 import { parse, stringify } from '../json';
 import type { Schema } from '../types';
 import { choicesOf, type Shape, shapeOf, type Variant } from './shape';
 
-/** An empty text is left out of the input. */
+/** An empty string means that the field is omitted from the input. */
 export type Draft = string | Draft[] | Group;
 
 export interface Group {
@@ -21,7 +21,7 @@ export const itemsOf = (shape: Shape): Schema => (shape.kind === 'list' ? shape.
 export const pathTo = (path: string, name: string): string => (path ? `${path}.${name}` : name);
 export const memberOf = (variant: Variant | undefined, name: string): Schema => ({ ...variant?.properties[name] });
 
-/** It keeps what was typed in the members that this variant has too, and fills in those with one possible value. */
+/** Keeps the values from `last` for members that both variants share, and fills in members with only one choice. */
 export function newGroup(shape: Shape, variant = 0, last?: Group): Group {
   const { properties = {}, required = [] } = variantsOf(shape)[variant] ?? {};
   const members = new Map<string, Draft>();
@@ -89,7 +89,7 @@ function draftOf(root: Schema, value: unknown, schema: Schema): Draft {
   return text;
 }
 
-/** Nothing where the fields can't hold the input as it is, such as an empty string. */
+/** Returns `undefined` if the form can't represent the input exactly, as with an empty string. */
 export function toDraft(root: Schema, input: unknown): Draft | undefined {
   try {
     const draft = draftOf(root, input, root);

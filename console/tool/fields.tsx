@@ -13,7 +13,7 @@ interface Editing<Value = Draft> {
   onChange: (draft: Draft) => void;
 }
 
-/** Enter alone neither adds a line break that nobody sees nor runs the tool. */
+/** Ignores Enter without Shift, so that it doesn't add an unnoticed line break or run the tool. */
 function ignoreEnter(event: KeyboardEvent): void {
   const addsLine = event.shiftKey && event.target instanceof HTMLTextAreaElement;
   if (event.key === 'Enter' && !event.isComposing && !addsLine) event.preventDefault();
@@ -36,7 +36,7 @@ function Control({ id, shape, draft, onChange }: Editing<string> & { id: string 
     );
   }
   const typed = { ...shared, onKeyDown: ignoreEnter, spellcheck: false, autocomplete: 'off' };
-  // A browser's number field turns with the wheel, rounds long numbers and drops commas.
+  // A native number field changes with the mouse wheel, rounds long numbers and drops commas.
   if (shape.kind === 'number') return <input {...typed} type="text" placeholder={placeholder} />;
   return <textarea {...typed} rows={1} placeholder={placeholder || (shape.kind === 'text' ? '' : 'JSON')} />;
 }
@@ -64,7 +64,7 @@ function Items({ root, shape, path, draft, onChange }: Editing<Draft[]>) {
 function Members({ root, shape, path, draft, onChange }: Editing<Group>) {
   const variants = variantsOf(shape);
   const variant = variants[draft.variant];
-  // Members that the schema doesn't name come from the JSON view. They are sent, so they are shown.
+  // The JSON view can add members that the schema doesn't name. Show them, because they will be sent.
   const names = [...new Set([...Object.keys(variant?.properties ?? {}), ...draft.members.keys()])];
   return (
     <>
@@ -134,13 +134,13 @@ function Field({ required, onRemove, ...editing }: Editing & { required?: boolea
     );
   }
 
-  /** The button that was pressed goes away, so the focus needs another place. */
+  /** Moves the focus to the fieldset, because the pressed button is about to disappear. */
   function replace(next: Draft): void {
     box.current?.focus();
     onChange(next);
   }
   const items = Array.isArray(draft) ? draft : [];
-  // An object opens only when asked to, since a schema may contain itself.
+  // A nested object is expanded only on request, because a schema can be recursive.
   return (
     <fieldset class="nested" ref={box} tabIndex={-1}>
       <legend>{title}</legend>

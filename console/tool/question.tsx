@@ -1,16 +1,17 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
+import { isWebUrl } from '../format';
 import type { Question } from '../types';
 import { Problem } from '../ui/parts';
 import { emptyDraft, toInput } from './draft';
 import { Fields } from './fields';
 
-/** What a running tool asks of its user: a confirmation, a form, or a visit to a page. */
+/** Shows a running tool's question: a confirmation, a form, or a page to visit. */
 export function QuestionForm({ question, send }: { question: Question; send: (answer: object) => Promise<void> }) {
   const { message, url, requestedSchema: schema } = question;
   const [draft, setDraft] = useState(() => emptyDraft(schema ?? {}));
   const [problem, setProblem] = useState<string>();
   const heading = useRef<HTMLHeadingElement>(null);
-  // Not a button, or the key that ran the tool could confirm it too.
+  // Focus the heading rather than a button, or the keystroke that ran the tool could also confirm it.
   useEffect(() => heading.current?.focus(), []);
 
   async function answer(action: 'accept' | 'decline'): Promise<void> {
@@ -26,7 +27,7 @@ export function QuestionForm({ question, send }: { question: Question; send: (an
         The tool asks
       </h2>
       <p class="prose">{message}</p>
-      {url && /^https?:\/\//i.test(url) && (
+      {url && isWebUrl(url) && (
         <a class="prose" href={url} target="_blank" rel="noreferrer">
           {url}
         </a>

@@ -1,9 +1,9 @@
 import { useState } from 'preact/hooks';
-import { api } from '../api';
-import { duration, isRecord, pretty } from '../format';
+import { duration, isRecord, isWebUrl, pretty } from '../format';
 import { parse, stringify } from '../json';
 import type { Content, Result } from '../types';
 import { Problem, Switch } from '../ui/parts';
+import { useAction } from '../use-action';
 import { Download } from './download';
 import { Text, Value } from './value';
 
@@ -16,36 +16,26 @@ function parseOrKeep(text: string): unknown {
 }
 
 function ResourceLink({ link, tool }: { link: Content & { name?: unknown }; tool: string }) {
-  const [read, setRead] = useState<{ contents?: Content['resource'][]; problem?: string; pending?: boolean }>({});
+  const read = useAction<{ contents: Content['resource'][] }>();
   const { uri = '', name } = link;
-  async function open(): Promise<void> {
-    if (read.pending) return;
-    setRead({ pending: true });
-    setRead(
-      await api<typeof read>('read', { body: { tool, uri } }).then(
-        ({ contents }) => ({ contents }),
-        (error: Error) => ({ problem: error.message }),
-      ),
-    );
-  }
   return (
     <div class="resource-link">
       <div class="row note">
         <span class="grow">
           {typeof name === 'string' && name} <span class="mono muted">{uri}</span>
         </span>
-        {/^https?:\/\//i.test(uri) && (
+        {isWebUrl(uri) && (
           <a href={uri} target="_blank" rel="noreferrer">
             Visit
           </a>
         )}
-        <button type="button" aria-label={`Open ${uri}`} onClick={open}>
-          {read.pending ? 'Opening…' : 'Open'}
+        <button type="button" aria-label={`Open ${uri}`} onClick={() => read.post('read', { tool, uri })}>
+          {read.isBusy ? 'Opening…' : 'Open'}
         </button>
       </div>
       <Problem>{read.problem}</Problem>
-      {read.contents?.length === 0 && <p class="muted note">The resource is empty.</p>}
-      {read.contents?.map((resource, index) => (
+      {read.data?.contents.length === 0 && <p class="muted note">The resource is empty.</p>}
+      {read.data?.contents.map((resource, index) => (
         <Part key={index} part={{ type: 'resource', resource }} tool={tool} />
       ))}
     </div>
@@ -72,7 +62,7 @@ function Part({ part, tool }: { part: Content; tool: string }) {
   );
 }
 
-/** A tool's own data may have a `content` list too. */
+/** Returns the result's MCP content. The checks avoid mistaking a tool's own `content` field for MCP content. */
 function contentOf({ content, data }: Result): Content[] | undefined {
   const parts =
     content ??
@@ -82,7 +72,7 @@ function contentOf({ content, data }: Result): Content[] | undefined {
     : undefined;
 }
 
-/** Servers often repeat their data as text, and once is enough. */
+/** Servers often repeat their structured data as text, and the console shows it only once. */
 function hasDataBesideContent({ content, data }: Result): boolean {
   if (!content || data === undefined) return false;
   const json = stringify(data);

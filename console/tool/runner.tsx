@@ -9,13 +9,13 @@ import { QuestionForm } from './question';
 import { ResultView } from './result';
 import { useRun } from './use-run';
 
-/** What was typed for each tool. It may hold secrets, so it stays in memory and goes at sign-out. */
+/** The input typed for each tool. It may contain secrets, so it is kept only in memory and cleared at sign-out. */
 const typed = new Map<string, { draft: Draft; json?: string }>();
 addEventListener('session', () => typed.clear());
 
 export function Runner({ tool, gateway }: { tool: Tool; gateway: Overview }) {
   const schema = tool.inputSchema ?? {};
-  // A draft means nothing under another schema.
+  // The key includes the schema, because a draft is valid only for the schema that it was typed for.
   const identity = useMemo(() => stringify([tool.name, tool.inputSchema]), [tool]);
   const [draft, setDraft] = useState(() => typed.get(identity)?.draft ?? emptyDraft(schema));
   const [json, setJson] = useState(typed.get(identity)?.json);
@@ -24,7 +24,7 @@ export function Runner({ tool, gateway }: { tool: Tool; gateway: Overview }) {
   const run = useRun(tool.name);
   const example = tool.examples?.[0];
 
-  /** Passes on the input, or shows why it can't be read. */
+  /** Calls `action` with the form's input, or shows why the input is invalid. */
   function withInput<Value>(action: (input: unknown) => Value): Value | undefined {
     try {
       setMistake(undefined);
@@ -48,11 +48,11 @@ export function Runner({ tool, gateway }: { tool: Tool; gateway: Overview }) {
   const heading = useRef<HTMLHeadingElement>(null);
   const outcome = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
-    // Whoever is typing a search keeps the focus.
+    // Don't take the focus from a user who is typing a search.
     if (!document.activeElement?.matches('input')) heading.current?.focus();
   }, []);
   useEffect(() => outcome.current?.scrollIntoView({ block: 'nearest' }), [run.running, question, result, problem]);
-  // The page renders on each poll and keystroke, and a result may be megabytes.
+  // Memoized, because the page renders on each poll and keystroke, and a result may be megabytes.
   const resultView = useMemo(() => result && <ResultView result={result} name={tool.name} />, [result, tool.name]);
   return (
     <>

@@ -1,4 +1,4 @@
-// Reads a JSON Schema as the control that can hold its values.
+// Chooses the form control for a JSON Schema.
 import { asText, isRecord } from '../format';
 import type { Schema } from '../types';
 
@@ -16,7 +16,7 @@ export type Shape = { schema: Schema; label: string; nullable: boolean } & (
   | { kind: 'group'; variants: Variant[] }
 );
 
-/** Past this many, a union is typed as JSON, since nested unions multiply. */
+/** A union with more alternatives is edited as JSON, because nested unions multiply the number of alternatives. */
 const MAX_ALTERNATIVES = 100;
 
 function merge(base: Schema, more: Schema): Schema {
@@ -37,7 +37,7 @@ function lookUp(reference: string, root: Schema): Schema {
   return isRecord(found) ? found : {};
 }
 
-/** The plain schemas of which a value must fit one, with references followed and `allOf` merged. */
+/** Flattens a schema into its alternatives, with references resolved and `allOf` merged. */
 function alternativesOf(schema: Schema, root: Schema, followed: Set<string>): Schema[] {
   const { $ref, allOf = [], anyOf, oneOf, ...own } = schema;
   const within = (part: Schema): Schema[] => alternativesOf(part, root, followed);

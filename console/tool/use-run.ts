@@ -8,18 +8,18 @@ const LOG_LINES = 200;
 interface RunState extends Pick<RunEvent, 'progress' | 'result'> {
   running: boolean;
   lines: string[];
-  /** Those that wait for an answer, oldest first. */
+  /** The unanswered questions, oldest first. */
   questions: Question[];
   problem?: string;
 }
 
 function describeLoss(error: Error): string {
-  // A stream that breaks throws a `TypeError`, in the browser's own words.
+  // A broken stream throws a `TypeError`, whose message differs between browsers.
   const cause = error instanceof TypeError ? 'The connection was lost.' : error.message;
   return `${cause} The tool may have run. Look under Calls before you run it again.`;
 }
 
-/** One run of a tool at a time. Leaving the tool cancels it. */
+/** Runs a tool, one call at a time. The call is cancelled when the component unmounts. */
 export function useRun(name: string) {
   const [state, setState] = useState<RunState>({ running: false, lines: [], questions: [] });
   const controller = useRef<AbortController | undefined>(undefined);

@@ -10,7 +10,7 @@ const MAX_ROWS = 200;
 const MAX_COLUMNS = 30;
 const MAX_TEXT = 100_000;
 const MAX_CELL_TEXT = 200;
-/** The members that tell a person which record this is. They lead a table that has no order of its own. */
+/** These fields identify a record, so they come first in a table that declares no column order. */
 const LEADING = ['id', 'number', 'title', 'name', 'login', 'subject', 'summary', 'state', 'status'];
 
 type Row = Record<string, unknown>;
@@ -28,7 +28,7 @@ function Rest({ total, shown, noun }: { total: number; shown: number; noun: stri
 
 const memberOf = (row: Row, name: string): unknown => (Object.hasOwn(row, name) ? row[name] : undefined);
 
-/** An object puts keys such as `2024` first, so only a list of `columns` beside the rows has their true order. */
+/** Prefers the declared order of columns, because JavaScript moves keys such as `2024` to the front of an object. */
 function columnsOf(rows: Row[], declared: unknown): string[] {
   const names = new Set(rows.flatMap(Object.keys));
   const first = Array.isArray(declared) ? declared : LEADING;
@@ -40,7 +40,7 @@ function Cell({ value }: { value: unknown }) {
   return <td class={`mono ${jsonTypeOf(value)}`}>{text}</td>;
 }
 
-/** One line, which opens to show the whole record. */
+/** A table row that expands to show the whole record. */
 function Line({ row, number, columns }: { row: Row; number: number; columns: string[] }) {
   const [open, setOpen] = useState(false);
   return (
@@ -95,7 +95,7 @@ function Rows({ rows, name, declared }: { rows: Row[]; name?: string; declared?:
   );
 }
 
-/** A branch is drawn only once it is open. */
+/** Renders a branch only when it is expanded, which keeps large results fast. */
 function Tree({ name, value, depth }: { name?: string; value: unknown; depth: number }) {
   const [open, setOpen] = useState(depth < 2);
   const label = name !== undefined && <span class="muted">{name}: </span>;
@@ -131,7 +131,7 @@ export function Text({ text }: { text: string }) {
   );
 }
 
-/** Text as text, records as a table, and the rest as a tree. */
+/** Shows a string as text, a list of records as a table, and anything else as a tree. */
 export function Value({ value }: { value: unknown }) {
   if (typeof value === 'string') return <Text text={value} />;
   if (isRows(value)) return <Rows rows={value} />;

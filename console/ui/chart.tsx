@@ -10,7 +10,7 @@ interface Props {
   format: (value: number) => string;
 }
 
-/** One bar for each value, oldest first. Pointing at a bar tells its figures. */
+/** A bar chart, with the oldest value first. Hovering over a bar shows its figures. */
 export function Chart({ title, tone, headline, note, values, describe, format }: Props) {
   const [pointed, setPointed] = useState<number>();
   const peak = Math.max(0, ...values);

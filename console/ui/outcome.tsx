@@ -1,7 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 
-/** Says what an action did. It takes the focus, since the button that had it is gone. */
+/** Shows the result of an action. It takes the focus, because the pressed button has disappeared. */
 export function Outcome({ children }: { children: ComponentChildren }) {
   const element = useRef<HTMLDivElement>(null);
   useEffect(() => element.current?.focus(), []);

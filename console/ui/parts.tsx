@@ -27,7 +27,7 @@ export function Problem({ children }: { children?: ComponentChildren }) {
   ) : null;
 }
 
-/** Stands in for data that is on its way, or failed to come. */
+/** A placeholder for data that is loading or has failed to load. */
 export function Pending({ of }: { of: Loaded<unknown> }) {
   if (of.error) return <Problem>{of.error} Trying again…</Problem>;
   return of.data ? null : (
@@ -46,7 +46,7 @@ export function Empty({ title, children }: { title: string; children: ComponentC
   );
 }
 
-/** What may overflow takes the focus, so that the keyboard can scroll it. */
+/** A scrollable area. It is focusable, so that the keyboard can scroll it. */
 export function Scroll({ children }: { children: ComponentChildren }) {
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: see above
@@ -91,7 +91,7 @@ export function Copy({ text, label = 'Copy' }: { text: () => string | undefined;
       setOutcome('Copied');
       setTimeout(() => setOutcome(undefined), 1500);
     } catch {
-      // Plain HTTP beyond localhost has no clipboard.
+      // The clipboard API is unavailable over plain HTTP, except on localhost.
       prompt('Copy this:', value);
     }
   }

@@ -7,7 +7,7 @@ export function RoleChoice({
   chosen: readonly string[];
   onChange: (chosen: string[]) => void;
 }) {
-  // A chosen role that has left the configuration is shown too, so that it can be taken away.
+  // Also show a chosen role that is no longer configured, so that the user can remove it.
   return (
     <fieldset class="role-choice row">
       <legend>Roles</legend>

@@ -1,7 +1,7 @@
-// Six everyday chores, in the steps that a model would take over MCP in search mode. They are one conversation.
-//   call(tool, input)        calls a listed tool, and gives the text of its answer.
-//   find(tool, ...queries)   searches with each query in turn, until some answer has shown that tool.
-// test/chores.test.ts provides both, and refuses a step that uses a name which nothing before it has shown.
+// Six everyday chores, written as the steps that a model would take in one MCP conversation in search mode.
+//   call(tool, input)        calls a listed tool, and returns the text of its result.
+//   find(tool, ...queries)   tries each query in turn, until a search result includes that tool.
+// test/chores.test.ts provides both functions. It fails a step that uses a name which no earlier result has shown.
 
 const labelLateIssues = {
   title: 'label issues',

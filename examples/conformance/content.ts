@@ -21,7 +21,7 @@ export const AUDIO = {
   data: 'UklGRiYAAABXQVZFZm10IBAAAAABAAEAQB8AAEAfAAABAAgAZGF0YQIAAACAgA==',
 } as const;
 
-/** A form with one field, which must be filled in. */
+/** A form with one required field. */
 export function form(field: string, schema: { type: 'string' } | { type: 'boolean' } = { type: 'string' }) {
   return {
     message: `Fill in "${field}".`,

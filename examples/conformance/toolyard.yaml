@@ -1,3 +1,3 @@
-# What the official MCP conformance suite expects of a server, under the names that it asks for.
-# The same handlers pass it in both eras of the protocol.
+# The tools, resources and prompts that the official MCP conformance suite expects, under the names that it expects.
+# The same handlers pass the suite for both 2025-11-25 and 2026-07-28.
 tools: [modules/*.ts]

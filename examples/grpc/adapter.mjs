@@ -17,7 +17,7 @@ const STATUS = new Map([
   ['TIMEOUT', status.DEADLINE_EXCEEDED],
 ]);
 
-/** A server that is not yet bound to an address. */
+/** Returns a gRPC server that is not yet bound to an address. */
 export function createGrpcServer(gateway) {
   const unary = (answer) => async (call, respond) => {
     const left = new AbortController();

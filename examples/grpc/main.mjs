@@ -6,7 +6,7 @@ import { createGateway } from 'toolyard';
 import { createGrpcServer } from './adapter.mjs';
 
 const gateway = await createGateway({ tools: ['examples/starter/tools'] });
-// For any address but loopback, give the gateway `auth` and the server TLS.
+// Before you bind to an address other than loopback, set the gateway's `auth` and give this server TLS.
 const address = `127.0.0.1:${process.env.PORT || 50051}`;
 createGrpcServer(gateway).bindAsync(address, ServerCredentials.createInsecure(), (error, port) => {
   if (error) throw error;

@@ -1,4 +1,4 @@
-# What each replica of compose.yaml runs. Add your sources here.
+# The configuration of each replica in compose.yaml. Add your sources here.
 publicUrl: http://localhost:3000
 store: ${STORE_URL}
 redis: ${REDIS_URL}

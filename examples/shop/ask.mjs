@@ -1,4 +1,4 @@
-// "Why is order 7 late, and what do we owe the customer?" This takes the steps that a model would.
+// Answers "Why is order 7 late, and what do we owe the customer?" with the steps that a model would take.
 //   TOOLYARD_KEY=… node ask.mjs http://127.0.0.1:3000/mcp
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 

@@ -8,7 +8,7 @@ import { WebSocketServer } from 'ws';
 const MAX_MESSAGE_BYTES = 1024 * 1024;
 const MAX_CALLS_AT_ONCE = 100;
 
-/** Takes the upgrade requests of `server`. Returns the function that hangs up on every client. */
+/** Handles the upgrade requests of `server`. Returns a function that disconnects every client. */
 export function serveWebSocket(gateway, server) {
   const sockets = new WebSocketServer({
     server,
@@ -35,7 +35,7 @@ function converse(gateway, headers, socket) {
   let unanswered = 0;
   socket.on('message', async (text) => {
     if (++unanswered > MAX_CALLS_AT_ONCE) return socket.close(1008, 'Too many calls at once.');
-    // A key may be revoked, or a token expire, while the socket is open.
+    // Authenticate each message, because a key can be revoked or a token can expire while the socket is open.
     const principal = await gateway.authenticate(headers).catch(() => undefined);
     if (!principal) return socket.close(1008, 'Sign in again.');
     let reply;

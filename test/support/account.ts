@@ -4,7 +4,7 @@ import Provider from 'oidc-provider';
 import { vi } from 'vitest';
 import { listenOnLoopback } from './service-client.js';
 
-/** Signs in to the account page with a key, and gives the `Cookie` header. */
+/** Signs in to the account page with a key, and returns the `Cookie` header. */
 export async function sessionCookie(url, key) {
   const { headers } = await fetch(`${url}/account/sign-in`, {
     method: 'POST',
@@ -15,7 +15,7 @@ export async function sessionCookie(url, key) {
   return headers.getSetCookie()[0]?.split(';')[0];
 }
 
-/** An OpenID provider at which any name signs in, and is in the group of that name. */
+/** An OpenID provider that accepts any user name, and puts the user in the group of the same name. */
 export async function startProvider({ clients = [], token = {} } = {}) {
   // The provider warns that its storage is for development.
   for (const level of ['warn', 'info']) vi.spyOn(console, level).mockImplementation(() => {});
@@ -33,7 +33,7 @@ export async function startProvider({ clients = [], token = {} } = {}) {
       resourceIndicators: { getResourceServerInfo: (_, audience) => ({ scope: 'tools', audience, ...token }) },
     },
   });
-  // Its pages would load a font from elsewhere.
+  // The provider's pages would otherwise load a font from another site.
   provider.use(async (context, next) => {
     await next();
     if (typeof context.body === 'string') context.body = context.body.replace(/@import url\(.*?\);/g, '');

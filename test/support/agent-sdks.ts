@@ -1,4 +1,4 @@
-// The agent frameworks' own MCP clients behind one face. Each gives its tools by name, as a model would get them.
+// One interface for the agent frameworks' MCP clients. Each returns its tools by name, as a model would see them.
 import { createMCPClient } from '@ai-sdk/mcp';
 import { Agent, MCPServerStreamableHttp, RunContext, setTracingDisabled } from '@openai/agents';
 import { asSchema } from 'ai';

@@ -7,7 +7,7 @@ export const whoami = {
   handler: async (_, { principal }) => ({ success: true, data: principal }),
 };
 
-/** A session's event stream. `ended` settles when the gateway ends or cuts it. */
+/** Opens a session's event stream. `ended` settles when the gateway closes or aborts the stream. */
 export async function openStream(url, token) {
   const headers = { authorization: `Bearer ${token}` };
   const hello = { protocolVersion: '2025-06-18', capabilities: {}, clientInfo: { name: 'test', version: '1' } };

@@ -4,8 +4,9 @@ import { makeProject } from './cli.js';
 import { requireProgram } from './programs.js';
 
 /**
- * The paths of two authorities, `ours` and `other`, and of what ours has signed: for this machine by its `name` alone,
- * by its `address` alone, or by an address as the common name (`oldStyle`), for a `stranger`, and for a `client`.
+ * Returns the paths of two certificate authorities, `ours` and `other`, and of the certificates that `ours` signed.
+ * `name` is for localhost, `address` is for 127.0.0.1, and `oldStyle` has that address only as its common name.
+ * `stranger` is for another host, and `client` is a client certificate.
  */
 export function makeCertificates(context) {
   const [openssl, folder] = [requireProgram(context, 'openssl'), makeProject({})];

@@ -6,7 +6,7 @@ import { requireProgram } from './programs.js';
 let browser: Awaited<ReturnType<typeof chromium.launch>>;
 afterAll(() => browser?.close());
 
-/** A page with cookies of its own. A script's error or a breach of the content policy fails the test. */
+/** Opens a page with its own cookies. A script error or a content security policy violation fails the test. */
 export async function openPage(context, options = {}) {
   browser ??= await chromium.launch({ executablePath: requireProgram(context, 'chromium') });
   const page = await browser.newPage(options);

@@ -48,7 +48,7 @@ export function toolyard(args, options) {
   return run(process.execPath, [CLI, ...args], options);
 }
 
-/** `toolyard serve` on a free port, once it listens. */
+/** Starts `toolyard serve` on a free port, and resolves once it is listening. */
 export async function serve(args = [], { cli = CLI, ...options } = {}) {
   const running = start(process.execPath, [cli, 'serve', '--port', '0', '--json', ...args], options);
   await Promise.race([once(running.child.stdout, 'data'), running.exited]);

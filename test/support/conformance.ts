@@ -1,7 +1,7 @@
 import { expect } from 'vitest';
 import { run } from './cli.js';
 
-/** The suite's tenth, `tasks-status-notifications`, checks nothing yet. */
+/** Omits the suite's tenth task scenario, `tasks-status-notifications`, which has no checks yet. */
 const TASK_SCENARIOS = [
   'lifecycle',
   'capability-negotiation',

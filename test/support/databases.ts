@@ -28,7 +28,7 @@ async function runSql(url, sql) {
     .finally(() => client.end());
 }
 
-/** Runs a server until `url` answers. Gives the function that stops it. */
+/** Starts a server and waits until `url` responds. Returns a function that stops the server. */
 async function serve(program, args, cwd, url, signal, onFinished) {
   const child = spawn(program, args, { ...OWNER, cwd, stdio: 'ignore' });
   const exited = once(child, 'exit');
@@ -39,9 +39,9 @@ async function serve(program, args, cwd, url, signal, onFinished) {
 }
 
 /**
- * A real PostgreSQL, which ends with the test, or as `onFinished` has it. `url` is an ordinary account that owns its database, and `adminUrl`
- * the superuser's. `run(sql)` and `admin(sql)` give rows, as the one and the other. Only an account named
- * `locked` is asked for its password.
+ * Starts a real PostgreSQL, which stops when the test ends unless `onFinished` takes over. `url` and `run(sql)` use an
+ * ordinary account that owns its database. `adminUrl` and `admin(sql)` use the superuser. Only an account named
+ * `locked` needs a password.
  */
 export async function startPostgres(context, onFinished = onTestFinished) {
   const [initdb, postgres] = ['initdb', 'postgres'].map((name) => requireProgram(context, name));
@@ -68,7 +68,7 @@ export async function startPostgres(context, onFinished = onTestFinished) {
     run: (sql) => runSql(url, sql),
     admin: (sql) => runSql(adminUrl, sql),
     stop: () => stop(),
-    /** `files` go into the server's folder first, by name. */
+    /** `files` maps names to contents, which are first written to the server's folder. */
     async restart(files = {}) {
       await stop();
       for (const [name, text] of Object.entries(files)) {
@@ -80,7 +80,7 @@ export async function startPostgres(context, onFinished = onTestFinished) {
   };
 }
 
-/** PgBouncer in transaction mode, whose clients all share one connection to `postgres`. Gives its URL. */
+/** Starts PgBouncer in transaction mode, with one connection to `postgres` for all clients. Returns its URL. */
 export async function startPgBouncer(context, postgres, onFinished = onTestFinished) {
   const program = requireProgram(context, 'pgbouncer');
   const [folder, port] = [makeFolder(onFinished), await freePort()];
@@ -101,7 +101,7 @@ export async function startPgBouncer(context, postgres, onFinished = onTestFinis
   return url;
 }
 
-/** One server for the tests of a file or a suite. The first that asks for it starts it. */
+/** Shares one server among the tests of a file or suite. The first test that needs the server starts it. */
 export function shared(start) {
   const endings = [];
   let server = null;
@@ -110,7 +110,7 @@ export function shared(start) {
   });
   return (context) => {
     server ??= start(context, (end) => endings.push(end));
-    // Each test must learn for itself that it is skipped.
+    // Check in every test, because each test has to be skipped separately.
     return server.catch((failure) => {
       server = null;
       throw failure;

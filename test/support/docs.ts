@@ -79,7 +79,7 @@ function installedProject(port) {
   return directory;
 }
 
-/** For a secret, or a variable that the test doesn't give, any distinct text will do. */
+/** Secrets and variables that the test doesn't provide get a unique placeholder value. */
 async function checkYaml(file, body, env) {
   for (const [, name] of body.matchAll(/\$\{(?:env:)?(\w+)\}/g)) vi.stubEnv(name, env[name] ?? name);
   try {

@@ -1,7 +1,7 @@
 import { onTestFinished } from 'vitest';
 import { LOCAL } from '../../src/core/access/principal.js';
 
-/** An engine with no gateway around it, closed with the test. `stop()` stops the calls made so far. */
+/** A database engine without a gateway, closed when the test ends. `stop()` cancels the calls made so far. */
 export function driveEngine(open, settings, directory = '.') {
   const engine = open({ writable: false, privileged: false, poolSize: 1, ...settings }, directory);
   onTestFinished(() => engine.close());

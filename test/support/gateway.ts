@@ -10,7 +10,7 @@ export async function startGateway(definitions = [], options = {}) {
   return { gateway, registry, url };
 }
 
-/** Posts JSON, or text as it is, and gives the parsed answer. */
+/** Posts a value as JSON, or a string unchanged, and returns the parsed response. */
 export async function post(url, body, headers = {}) {
   const response = await fetch(url, {
     method: 'POST',

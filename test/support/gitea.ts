@@ -35,7 +35,7 @@ ENABLED = false
 `,
   );
 
-  // Gitea refuses to run as root, and that other user may not reach the folder that it is installed in.
+  // Gitea refuses to run as root, and the user that runs it may have no access to the folder where it is installed.
   const user = process.getuid?.() === 0 ? { uid: NOBODY, gid: NOBODY } : undefined;
   const path = user ? join(home, 'gitea') : program;
   if (user) {

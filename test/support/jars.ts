@@ -1,4 +1,4 @@
-// Archives written byte by byte, for the forms and the damage that `jar` won't produce.
+// Writes archives byte by byte, to get formats and corruption that `jar` won't produce.
 import { crc32, deflateRawSync } from 'node:zlib';
 
 /** Little-endian fields, each as [bytes, value]. */
@@ -12,7 +12,7 @@ function fields(...pairs) {
   );
 }
 
-/** A file is its content, or `{ content, size, crc }` to declare something untrue of it. */
+/** Each file is either its content, or `{ content, size, crc }` to declare a false size or checksum. */
 export function zipOf(files, { stored = false, zip64 = false, comment = '' } = {}) {
   const narrow = (value) => [4, zip64 ? 0xffffffff : value];
   const [bodies, directory] = [[], []];
@@ -44,7 +44,7 @@ export function zipOf(files, { stored = false, zip64 = false, comment = '' } = {
   return Buffer.concat([...bodies, ...directory, ...(zip64 ? end64 : []), end, Buffer.from(comment, 'latin1')]);
 }
 
-/** The smallest class file. Its superclass tells one copy from another. */
+/** A minimal class file. Tests use its superclass to tell copies of a class apart. */
 export function classFileOf(name, superName = 'java.lang.Object') {
   const words = (...values) => Buffer.from(values.flatMap((value) => [value >> 8, value & 0xff]));
   const constants = [name, superName].flatMap((each, index) => {

@@ -16,7 +16,7 @@ export function requireJava(context) {
   return { java: join(jdk, 'java'), javac: join(jdk, 'javac'), jar: join(jdk, 'jar') };
 }
 
-/** What a program prints. Its failure is the test's. */
+/** Returns a program's output. The test fails if the program fails. */
 export async function outputOf(program, args, options) {
   const { code, stdout, stderr } = await run(program, args, options);
   if (code !== 0) throw new Error(`${program} exited with ${code}:\n${stderr || stdout}`);

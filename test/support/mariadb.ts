@@ -10,8 +10,8 @@ import { freePort } from './ports.js';
 import { requireProgram } from './programs.js';
 
 /**
- * A real MariaDB with an empty database `app`. `url` is an account that may do anything in that database, and
- * `adminUrl` is root, as whom `run(sql)` runs. It ends with the test, unless `onFinished` takes its `stop`.
+ * Starts a real MariaDB with an empty database `app`. `url` is an account with all privileges on that database.
+ * `adminUrl` and `run(sql)` use root. The server stops when the test ends, unless `onFinished` takes over its `stop`.
  */
 export async function startMariaDb(context, onFinished = onTestFinished) {
   const [install, server] = ['mariadb-install-db', 'mariadbd'].map((name) => requireProgram(context, name));

@@ -1,4 +1,4 @@
-// The official TypeScript clients behind one face, so that a test runs on each unchanged.
+// One interface for the official TypeScript clients, so that the same test runs on each.
 import * as v2 from '@modelcontextprotocol/client';
 import { StdioClientTransport as StdioV2 } from '@modelcontextprotocol/client/stdio';
 import { Client as ClientV1 } from '@modelcontextprotocol/sdk/client/index.js';

@@ -1,4 +1,4 @@
-// MCP over HTTP by hand, for what the official clients would never send or never show.
+// Raw MCP over HTTP, for messages that the official clients never send or never expose.
 import { post, rpc } from './gateway.js';
 
 export const MODERN = '2026-07-28';
@@ -14,7 +14,7 @@ export function modernRequest(method, params = {}, capabilities = { elicitation:
   };
 }
 
-/** From a client that declares the Tasks extension. */
+/** Builds a request from a client that declares the Tasks extension. */
 export function taskRequest(method, params) {
   return modernRequest(method, params, { elicitation: {}, extensions: { 'io.modelcontextprotocol/tasks': {} } });
 }
@@ -26,13 +26,13 @@ export function send(url, { body, headers }, otherHeaders = {}) {
   return post(`${url}/mcp`, body, present({ ...headers, ...otherHeaders }));
 }
 
-/** Does the handshake, and gives the headers that later requests need. */
+/** Performs the handshake, and returns the headers that later requests need. */
 export async function openSession(url, headers = {}, capabilities = { elicitation: {} }) {
   const answer = await rpc(url, 'initialize', { protocolVersion: '2025-11-25', capabilities }, headers);
   return { ...headers, 'mcp-session-id': answer.headers.get('mcp-session-id') };
 }
 
-/** An event stream: a POST where there is a body, else a GET. `text` grows until `ended` settles. */
+/** Opens an event stream, with POST if there is a body and otherwise GET. `text` grows until `ended` settles. */
 export async function openStream(url, { body, headers }) {
   const response = await fetch(`${url}/mcp`, {
     method: body ? 'POST' : 'GET',
@@ -63,7 +63,7 @@ export const echo = {
   handler: (data) => ({ success: true, data }),
 };
 
-/** A tool that ends when the test calls `finish`. `signals` has one for each run. */
+/** A tool that runs until the test calls `finish`. `signals` holds the abort signal of each run. */
 export function slowTool() {
   const slow = { name: 'slow', description: 'Waits.', signals: [] };
   const finished = new Promise((resolve) => {
@@ -76,7 +76,7 @@ export function slowTool() {
   return slow;
 }
 
-/** A tool that asks the user under the key `sure`. `signals` has one for each run. */
+/** A tool that asks the user a question with the key `sure`. `signals` holds the abort signal of each run. */
 export function askingTool() {
   const signals = [];
   const requestedSchema = { type: 'object', properties: { sure: { type: 'boolean' } }, required: ['sure'] };

@@ -7,7 +7,7 @@ import { ToolRegistry } from '../../src/core/registry.js';
 import { openOpenApi } from '../../src/sources/openapi/source.js';
 import { makeProject } from './cli.js';
 
-/** A server that keeps each request that it gets. It closes with the test. */
+/** A server that records each request, and closes when the test ends. */
 export async function startService(answer = (_request, response) => response.writeHead(204).end()) {
   const requests = [];
   const server = createServer(async (request, response) => {
@@ -26,7 +26,7 @@ export const bodyOf = (schema, type = 'application/json', media = {}) => ({
   requestBody: { required: true, content: { [type]: { schema, ...media } } },
 });
 
-/** The source `api`, with what it told its host. */
+/** Opens an OpenAPI source named `api`, and records what the source reports to its host. */
 export async function openSource(settings, files = {}, { waits = true } = {}) {
   const told = { warnings: [], dependsOn: [], changes: 0, refresh: () => {} };
   const source = await openOpenApi(settings, {

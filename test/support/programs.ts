@@ -1,4 +1,4 @@
-// Programs that tests need and npm doesn't bring. `.ci/run` installs them all, and puts them on PATH.
+// Programs that tests need and npm doesn't install. `.ci/run` installs them all, and puts them on PATH.
 import { spawnSync } from 'node:child_process';
 import { accessSync, constants } from 'node:fs';
 import { delimiter, join } from 'node:path';
@@ -13,8 +13,8 @@ function isExecutable(path) {
 }
 
 /**
- * The path of a program on PATH. Without one, the test is skipped; in CI it fails.
- * `context` is the test's own. With `probe`, only a copy that succeeds with those arguments counts.
+ * Returns the path of a program on PATH. If the program is missing, the test is skipped, or fails in CI.
+ * `context` is the test's context. With `probe`, a copy counts only if it succeeds with those arguments.
  */
 export function requireProgram(context, name, probe = []) {
   const path = (process.env.PATH ?? '')

@@ -3,7 +3,7 @@ import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
 import { listenOnLoopback } from './service-client.js';
 
-/** An MCP server on the official SDK that asks `provider` about each token. Its tool `whoami` names the holder. */
+/** An MCP server on the official SDK that checks each token with `provider`. Its tool `whoami` returns the user. */
 export async function startNotes(issuer, provider) {
   const issued = [];
   provider.on('access_token.saved', (token) => issued.push(token));

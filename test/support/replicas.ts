@@ -14,7 +14,7 @@ function whenListening(port) {
   });
 }
 
-/** A real Redis, which ends with the test. It keeps nothing over a restart. */
+/** Starts a real Redis, which stops when the test ends. It loses its data on a restart. */
 export async function startRedis(context) {
   const [program, port, cwd] = [requireProgram(context, 'redis-server'), await freePort(), makeProject()];
   const password = 'the-password-of-redis';
@@ -32,7 +32,7 @@ export async function startRedis(context) {
   return redis;
 }
 
-/** Gives a function for all the commands that this Redis has had since. */
+/** Starts recording this Redis's commands, and returns a function that lists them. */
 export async function overhear({ url }) {
   const client = new Redis(url);
   const monitor = await client.monitor();
@@ -46,7 +46,7 @@ export async function overhear({ url }) {
   };
 }
 
-/** A real nginx that takes these gateways in turn. Gives its URL. */
+/** Starts a real nginx that balances these gateways round-robin. Returns its URL. */
 export async function startNginx(context, gateways) {
   const [program, port] = [requireProgram(context, 'nginx'), await freePort()];
   const folders = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map((kind) => `${kind}_temp_path .;`);

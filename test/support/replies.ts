@@ -1,7 +1,7 @@
-// Tool results as a service might write them: large, oddly spelled, and sometimes damaged.
+// Tool results as a service might send them: large, unusually formatted, and sometimes corrupt.
 import fc from 'fast-check';
 
-/** Each has a run of letters and digits that a search of bytes can look for. */
+/** Each secret contains a run of letters and digits that the redactor's byte search can find. */
 export const SECRETS = ['sk-4f9c2b7e81d0a6c3', 'pä/ß"wört+Zq81x&é😀-77', 'k9Zx7Qp2'];
 export const UNANCHORED = ['a1-b2/c3+d4_e5.f6!g7', 'ключ-доступа-секрет', 'x7!'];
 export const PADDING = JSON.stringify('some "words" é\n'.repeat(140));
@@ -76,7 +76,7 @@ export function results(secrets) {
     .map((parts) => Buffer.from(objectOf(parts.slice(0, -1), parts.at(-1))));
 }
 
-/** Half the edits fall near the end, where a reply has more than padding. */
+/** Half of the edits are near the end, because the rest of a response is mostly padding. */
 export function damaged(replies) {
   const added = fc.constantFrom('', '"', '\\', '}', ']', ',', '\x00', '\xff', '\xc3', '\xef\xbb\xbf', '},"added":{');
   return fc

@@ -7,7 +7,7 @@ const tree = z.object({
   },
 });
 
-/** Valid input schemas that some MCP client or model API refuses as they are. */
+/** Valid input schemas that some MCP client or model API rejects unless they are rewritten. */
 export const AWKWARD_SCHEMAS = {
   union: z.discriminatedUnion('shape', [
     z.object({ shape: z.literal('circle'), radius: z.number() }),

@@ -21,7 +21,7 @@ export async function listenOnLoopback(server) {
   return `127.0.0.1:${server.address().port}`;
 }
 
-/** `answer(request, number, response)` returns `[status, headers, body]`, or nothing to answer by itself. */
+/** `answer(request, number, response)` returns `[status, headers, body]`, or nothing if it responds by itself. */
 export async function startService(answer = () => [200], server = createServer()) {
   const seen = [];
   server.on('request', async (request, response) => {

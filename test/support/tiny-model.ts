@@ -1,4 +1,4 @@
-// A one-layer llama in GGUF version 3 that babbles: each next token is any letter, or a space.
+// A one-layer llama model in GGUF version 3. Each token that it generates is a random letter or a space.
 const TYPE = { uint32: 4, int32: 5, float32: 6, string: 8, array: 9 };
 const TOKEN = { normal: 1, unknown: 2, control: 3, byte: 6 };
 const WIDTH = 32;
@@ -20,7 +20,7 @@ function field(name, type, value) {
   return [encode.string(name), typed];
 }
 
-/** It takes about one token for each byte, the worst case for a budget, and never stops by itself. */
+/** The model uses about one token per byte, which is the worst case for a token budget, and never stops by itself. */
 export function tinyModel() {
   const vocabulary = [
     ['<unk>', TOKEN.unknown],

@@ -1,6 +1,6 @@
 import { Catalogue } from '../../src/core/catalogue/catalogue.js';
 
-/** A tool that gives its input back, unless `fields` says otherwise. */
+/** A tool that returns its input, unless `fields` overrides the handler. */
 export function echoTool(name, fields = {}) {
   return { name, description: 'Gives its input back.', handler: (data) => ({ success: true, data }), ...fields };
 }
@@ -19,7 +19,7 @@ export function heldTool(name, fields = {}) {
   return held;
 }
 
-/** Arrays inside an object, `levels` deep in all, as JSON. */
+/** Returns the JSON of nested arrays inside an object, with a total depth of `levels`. */
 export function nestedJson(levels) {
   return `{"a":${'['.repeat(levels - 1)}${']'.repeat(levels - 1)}}`;
 }

@@ -1,6 +1,6 @@
 import { vi } from 'vitest';
 
-/** Keeps what a transport reports. */
+/** Records the events that a transport reports. */
 export function recordEvents() {
   const seen = { messages: [], failures: [], closings: [] };
   const events = {

@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { resolve } from 'node:path';
 import { makeProject } from './cli.js';
 
-/** What the real compiler has to say against these texts, each a module of its own. */
+/** Compiles each text as a separate module with the real compiler, and returns the errors. */
 export function compilerErrors(texts) {
   const compilerOptions = { strict: true, noEmit: true, target: 'es2022', lib: ['es2022'], types: [] };
   const cwd = makeProject({

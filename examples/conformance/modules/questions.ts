@@ -1,4 +1,4 @@
-// Tools that ask their caller. A handler just awaits the answer, whichever era the client speaks.
+// Tools that ask their caller a question. A handler just awaits the answer, whatever the client's protocol version.
 import { defineTool, type ToolContext } from 'toolyard';
 import { z } from 'zod';
 import { form, say, text } from '../content.js';
@@ -8,7 +8,7 @@ const askModel = ({ sample }: ToolContext, prompt: string, key?: string) =>
 const askName = ({ elicit }: ToolContext) => elicit({ key: 'user_name', ...form('name') });
 const askRoots = ({ listRoots }: ToolContext) => listRoots({ key: 'client_roots' });
 
-/** A tool that takes nothing, and repeats what it was told. */
+/** Defines a tool that takes no input and returns the answer to its question. */
 function asking(name: string, description: string, ask: (context: ToolContext) => Promise<unknown>) {
   return defineTool({ name, description, handler: async (_input, context) => say(JSON.stringify(await ask(context))) });
 }

@@ -1,4 +1,4 @@
-// Tools that run long. A client that declares the Tasks extension gets a task for each, with no help from the handler.
+// Long-running tools. A client that declares the Tasks extension gets a task, and the handlers need no extra code.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { defineTool, type ToolContext, ToolError } from 'toolyard';
 import { z } from 'zod';

@@ -1,4 +1,4 @@
-// Exact answers to what a model can only estimate.
+// Tools that compute exactly what a model can only estimate.
 import { hash } from 'node:crypto';
 import { defineTool } from 'toolyard';
 import { z } from 'zod';
