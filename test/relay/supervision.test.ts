@@ -22,6 +22,12 @@ test('a server of both eras that starts slowly is spoken to in the newer', async
   await expect.poll(declared, { timeout: 20_000 }).toBe('{}');
 });
 
+test('a slow 2026 server may reject `initialize` before it answers the probe', async () => {
+  const url = await relayTo(program('late'));
+  const greeting = async () => (await rpc(url, 'tools/call', { name: 'up__hello' })).body.result?.content[0].text;
+  await expect.poll(greeting, { timeout: 20_000 }).toBe('hello');
+});
+
 test('an expired session is renewed, and the calls that met it are answered', async () => {
   const sessions = new Map();
   const url = await relayTo({ url: (await olderHttp({ sessions })).url });

@@ -94,6 +94,8 @@ export class Dialer {
           secondTry = async (fresh) => (await probeEra(fresh)) ?? initialize(fresh);
           throw new Error('It answered in both eras.');
         } catch (thrown) {
+          // A server that was slow to start has both requests, and may reject `initialize` before it answers the probe.
+          if (thrown instanceof UpstreamRpcError) await within(PROBE_MS, probe);
           if (modern && !secondTry) return modern;
           // Some older servers exit on any first message but `initialize`.
           if (hasLeft) secondTry = initialize;
