@@ -162,8 +162,13 @@ describe('an unknown argument', () => {
   });
 });
 
-test('one value stands for a list in a query', async () => {
-  const { sent } = await one({ parameters: [{ name: 'ids', in: 'query', schema: { type: 'array', items: string } }] });
+test.each([
+  { type: 'array', items: string },
+  { type: 'array', items: string, nullable: true },
+  { type: ['array', 'null'], items: string },
+  { anyOf: [{ type: 'array', items: string }, { type: 'null' }] },
+])('one value stands for a list in a query: %j', async (schema) => {
+  const { sent } = await one({ parameters: [{ name: 'ids', in: 'query', schema }] });
   expect((await sent('op', { ids: 'a' })).url).toBe('/x?ids=a');
 });
 

@@ -27,6 +27,19 @@ test('parameters go to their places, in their styles', async () => {
   });
 });
 
+test.each([
+  ["!#$&'()*+/:<=>?@[]^`{|}~", "!#$&'()*+/:<=>?@[]^`{|}~"],
+  [' ",;\\%3D\r\né', '%20%22%2C%3B%5C%253D%0D%0A%C3%A9'],
+])('a cookie is encoded only where it must be: %j', async (id, expected) => {
+  const { sent } = await one({ parameters: [{ name: 'id', in: 'cookie', schema: string }] });
+  expect((await sent('op', { id })).headers.cookie).toBe(`id=${expected}`);
+});
+
+test('the error for an empty path parameter names it', async () => {
+  const { sent } = await one({}, '/x/{folder}');
+  await expect(sent('op', { folder: '' })).rejects.toThrow('folder: must not be empty');
+});
+
 test.each([{ id: '..' }, { id: '' }, { id: '../admin' }, { id: 'a', h: 'x\r\ny: z' }, { id: 'a', typo: 1 }, {}])(
   '%j is refused, and nothing is sent',
   async (args) => {

@@ -13,6 +13,8 @@ import { objectOf } from './values.js';
 
 /** Matches the encodings to undo: the `%` of an existing escape, and `$&+,:=@`, which are legal in a path. */
 const KEPT_AS_GIVEN = /%25(?=[\da-f]{2})|%(?:24|26|2B|2C|3A|3D|40)/gi;
+/** Matches the encodings of the characters that RFC 6265 allows in a cookie's value, except `%`. */
+const LEGAL_IN_COOKIE = /%(?:2[1346-9ABF]|3[AC-F]|40|5[BDE]|60|7[B-D])/g;
 
 type Field = [name: string, value: unknown];
 
@@ -47,7 +49,7 @@ export function compileRequest({ method, path: template, bodies, accept }: Opera
       }
       for (const pair of writePairs(parameter, value, percentEncode)) {
         if (parameter.in === 'query') addToQuery(pair);
-        else headers.cookie = headers.cookie ? `${headers.cookie}; ${pair}` : pair;
+        else headers.cookie = headers.cookie ? `${headers.cookie}; ${cookieOf(pair)}` : cookieOf(pair);
       }
     }
 
@@ -75,7 +77,8 @@ function compilePath(template: string, parameters: readonly [string, Parameter][
     const [argument, parameter] = variable;
     const encode = parameter.keepsSlashes ? segmentsEncoder(parameter, pieces[index - 1] ?? '') : encodeSegment;
     return (args) => {
-      const text = isSet(args[argument]) ? writeInline(parameter, args[argument], encode) : '';
+      const value = args[argument];
+      const text = isSet(value) && value !== '' ? writeInline(parameter, value, encode) : '';
       // With an empty segment, the request could reach a different operation.
       if (text === '' || text === '.') throw new ToolError('INVALID_INPUT', `${argument}: must not be empty`);
       return text;
@@ -96,6 +99,11 @@ function segmentsEncoder({ keepsEscapes }: Parameter, before: string): (text: st
   };
   // Avoid a double slash: an Azure scope starts with a slash, and the template already has one before it.
   return (text) => (before.endsWith('/') ? text.replace(/^\/+/, '') : text).split('/').map(encode).join('/');
+}
+
+/** Many servers don't decode cookies, so a value such as a base64 token must arrive as it was given. */
+function cookieOf(pair: string): string {
+  return pair.replace(/=.*/, (value) => value.replace(LEGAL_IN_COOKIE, decodeURIComponent));
 }
 
 function headerText(argument: string, text: string): string {

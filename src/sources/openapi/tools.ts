@@ -11,7 +11,7 @@ import { shorten } from './keywords.js';
 import type { Operation } from './operation.js';
 import { resultOf } from './reply.js';
 import { type BuildRequest, compileRequest } from './request.js';
-import { objectOf, textOf } from './values.js';
+import { listOf, objectOf, textOf } from './values.js';
 
 const READS = { readOnlyHint: true, destructiveHint: false };
 /** POST has no entry because it may do anything. Clients then assume that it is destructive. */
@@ -37,11 +37,18 @@ class InputSchema extends ForeignSchema {
     if (!isObject(args)) return args;
     const properties = objectOf(this.input.schema.properties);
     const lists = [...this.input.parameters]
-      .filter(([name, { asJson }]) => !asJson && objectOf(properties[name]).type === 'array')
+      .filter(([name, { asJson }]) => !asJson && isList(properties[name]))
       .filter(([name]) => args[name] !== undefined && typeof args[name] !== 'object')
       .map(([name]) => [name, [args[name]]]);
     return lists.length > 0 ? super.repair({ ...args, ...Object.fromEntries(lists) }) : args;
   }
+}
+
+/** True for a list that may also be null, which is how FastAPI describes an optional list. */
+function isList(schema: unknown): boolean {
+  const { type, anyOf, oneOf } = objectOf(schema);
+  const types = type ? [type] : listOf(anyOf ?? oneOf).map((choice) => objectOf(choice).type);
+  return types.flat().includes('array') && types.flat().every((one) => one === 'array' || one === 'null');
 }
 
 export function toolOf(
