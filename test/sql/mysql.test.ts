@@ -1,6 +1,7 @@
 import { beforeEach, expect, test, vi } from 'vitest';
 import { openMySql } from '../../src/sources/sql/mysql/engine.js';
 import { databaseUrl } from '../../src/sources/sql/url.js';
+import { makeProject, toolyard } from '../support/cli.js';
 import { shared } from '../support/databases.js';
 import { driveEngine } from '../support/engines.js';
 import { startMariaDb } from '../support/mariadb.js';
@@ -32,6 +33,14 @@ test.each([
 ])('read-only: %s changes nothing', async (text) => {
   await expect(open().query(text)).rejects.toMatchObject({ code: 'QUERY_FAILED' });
   expect(await server.run('SELECT a FROM t')).toEqual([{ a: 1 }]);
+});
+
+test('the built command, which has its own copy of the driver, reads text in other character sets', async () => {
+  await server.run(`CREATE TABLE words (east TEXT CHARSET sjis); INSERT INTO words VALUES ('東京')`);
+  const cwd = makeProject({ 'toolyard.yaml': `databases: { db: { url: "${server.url}?charset=sjis" } }` });
+  const input = JSON.stringify({ query: 'SELECT east FROM words WHERE east = $1', params: ['東京'] });
+  const { stdout, stderr } = await toolyard(['call', 'db.query', input, '--json'], { cwd });
+  expect(JSON.parse(stdout).data?.rows, stdout + stderr).toEqual([{ east: '東京' }]);
 });
 
 test('a privilege is found behind two roles that are not switched on', async () => {
