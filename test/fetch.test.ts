@@ -99,6 +99,13 @@ test.each([
   expect((await fetch(`${url}/nothing/mcp`, { headers: FIRST })).status).toBe(404);
 });
 
+test("with no mount path, a doubled slash doesn't reach a route past the host's middleware", async () => {
+  const { gateway } = await fetchGateway([], { ...TWO_KEYS, publicUrl: 'http://localhost' });
+  const statusAt = async (path) =>
+    (await gateway.fetch(new Request(`http://localhost${path}`, { headers: FIRST }))).status;
+  expect([await statusAt('/v1/tools'), await statusAt('//v1/tools')]).toEqual([200, 404]);
+});
+
 describe('a caller who leaves', () => {
   test('cancels the call by aborting, and runs nothing if it has aborted already', async () => {
     const held = heldTool('held');

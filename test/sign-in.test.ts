@@ -178,6 +178,16 @@ test('a stream ends when its token expires', async () => {
   expect((await call(token)).body.error.message).toBe('This token is not valid: it has expired.');
 });
 
+test('an in-memory client stops working when its token expires', async () => {
+  const { gateway, sign } = await setUp();
+  const client = new Client({ name: 'test', version: '1' });
+  await client.connect(gateway.transport({ principal: await gateway.authenticate(bearer(await sign())) }));
+  expect((await client.callTool({ name: 'whoami' })).structuredContent.id).toBe('ada');
+  vi.setSystemTime(Date.now() + 700_000);
+  onTestFinished(() => vi.useRealTimers());
+  await expect(client.callTool({ name: 'whoami' })).rejects.toThrow('it has expired');
+});
+
 test("tokens in Entra's form", async () => {
   const aud = '00001111-aaaa-2222-bbbb-3333cccc4444';
   const scopes = ['https://tools.example.com/mcp/use', 'offline_access'];

@@ -161,7 +161,7 @@ function installedProject(files) {
 function compile(cwd, files) {
   const compilerOptions = { strict: true, noEmit: true, module: 'NodeNext', types: ['node'], skipLibCheck: false };
   writeFiles(cwd, { 'tsconfig.json': JSON.stringify({ compilerOptions, files }) });
-  return run(join(ROOT, 'node_modules/.bin/tsc'), [], { cwd });
+  return run(join(ROOT, 'node_modules/.bin/tsc'), ['--exactOptionalPropertyTypes'], { cwd });
 }
 
 test('the declarations type calls by name, and code compiles without them', { timeout: 120_000 }, async () => {

@@ -27,8 +27,8 @@ interface Keyed {
 export interface ToolContext {
   readonly executionId: string;
   /** The caller's id, where the caller is known. */
-  readonly userId?: string;
-  readonly conversationId?: string;
+  readonly userId?: string | undefined;
+  readonly conversationId?: string | undefined;
   /** From `execute`, or the request's `_meta` on MCP. Hooks may add to it. */
   readonly metadata: JsonObject;
   readonly principal: Principal;

@@ -26,7 +26,7 @@ export type ExecutionResult<Out = Untyped> = (
 export interface Outcome {
   readonly result: ExecutionResult;
   /** The handler's own MCP content, where it gave that instead of data. */
-  readonly native?: ToolResult;
+  readonly native?: ToolResult | undefined;
   /** `native`, or else the data or the error, as JSON. It is written once, for whichever surface answers. */
   readonly json: string;
   /** What was thrown, for hooks and the log. */

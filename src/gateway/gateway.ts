@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
-import type { Principal } from '../core/access/principal.js';
+import { isPrincipal, type Principal } from '../core/access/principal.js';
 import type { ToolFilter } from '../core/catalogue/catalogue.js';
 import type { ToolContext } from '../core/context.js';
 import type { UnifiedToolDefinition } from '../core/definitions.js';
@@ -26,6 +26,7 @@ import { healthRoutes } from '../surfaces/admin/health.js';
 import { mcpAffinity } from '../surfaces/mcp/http/affinity.js';
 import { McpEndpoint } from '../surfaces/mcp/http/endpoint.js';
 import { type McpTransport, MemoryEndpoint, type TransportOptions } from '../surfaces/mcp/memory.js';
+import { Tasks } from '../surfaces/mcp/modern/tasks.js';
 import { toolRoutes } from '../surfaces/rest/handlers.js';
 import { openApiRoute } from '../surfaces/rest/openapi.js';
 import { accountSite } from './account.js';
@@ -98,8 +99,8 @@ export async function openGateway(runtime: Runtime, host = runtime.settings.host
     runtime.recent.refused(refusal);
     for (const { part } of runtime.parts.open) part.refused?.(refusal);
   }
-  const calls = new StoredCalls(runtime.storage.store);
-  const mcp = new McpEndpoint(pipeline, calls, activity, forwarder?.idPrefix);
+  const tasks = new Tasks(new StoredCalls(runtime.storage.store), pipeline, activity);
+  const mcp = new McpEndpoint(pipeline, tasks, forwarder?.idPrefix);
   const site = accountSite(runtime, refused);
   const consoleAccess = new ConsoleAccess(
     () => typeof runtime.settings.auth === 'object',
@@ -127,12 +128,18 @@ export async function openGateway(runtime: Runtime, host = runtime.settings.host
   forwarder?.serve(handler);
   const fetchAdapter = new FetchAdapter(handler, () => runtime.settings.publicUrl);
   const listeners: Listening[] = [];
+  /** The `Authorization` header behind each principal that `authenticate` got from a provider's token. */
+  const tokens = new WeakMap<Principal, IncomingHttpHeaders>();
   const memory = new MemoryEndpoint({
     pipeline,
-    calls,
+    tasks,
     activity,
     gatewayUrl: () => listeners[0]?.url,
     standingOf: (principal) => access.authenticator.standingOf(principal),
+    async checkToken(principal) {
+      const headers = tokens.get(principal);
+      if (headers) await access.rules.authenticate(headers);
+    },
   });
 
   return {
@@ -153,12 +160,14 @@ export async function openGateway(runtime: Runtime, host = runtime.settings.host
         given instanceof Headers ? [...given] : Object.entries(given).filter(([, value]) => value !== undefined);
       const headers = Object.fromEntries(pairs.map(([name, value]) => [name.toLowerCase(), String(value)]));
       access.rules.guard.check(headers);
-      return access.rules.authenticate(headers);
+      const principal = await access.rules.authenticate(headers);
+      if (principal.via === 'oidc') tokens.set(principal, { authorization: headers.authorization });
+      return principal;
     },
     list: (principal, filter) => inventory.catalogue.listTools(principal, filter).map((tool) => tool.definition),
     async call(principal, name, input, context = {}) {
       // Left to the defaults of `execute`, a missing principal would be the trusted local one.
-      const refusal = !principal?.via
+      const refusal = !isPrincipal(principal)
         ? new ToolError('UNAUTHENTICATED', 'A call needs a principal.')
         : activity.draining && shuttingDown();
       if (refusal)
@@ -176,6 +185,7 @@ export async function openGateway(runtime: Runtime, host = runtime.settings.host
       forwarder?.leave();
       mcp.close();
       memory.drain();
+      tasks.close();
       await drained;
       await memory.close();
       await forwarder?.close();

@@ -6,6 +6,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { whoami } from '../support/callers.js';
 import { makeProject, toolyard } from '../support/cli.js';
 import { rpc, startGateway } from '../support/gateway.js';
+import { send, taskRequest } from '../support/mcp-wire.js';
 import { echoTool, heldTool } from '../support/tools.js';
 
 const ADA = { id: 'ada', via: 'app', roles: ['reader'] };
@@ -39,8 +40,11 @@ test('a client sees and calls only what its principal may, and with none it is t
 
 test('a principal or a discovery mode that is not one is refused', async () => {
   const { gateway } = await startGateway();
-  for (const principal of [null, 'ada', { id: 'ada' }, Promise.resolve(ADA)])
+  const withBadIds = [undefined, '', 7].map((id) => ({ ...ADA, id }));
+  for (const principal of [undefined, null, 'ada', { id: 'ada' }, Promise.resolve(ADA), ...withBadIds]) {
     expect(() => gateway.transport({ principal })).toThrow('A principal looks like');
+    expect((await gateway.call(principal, 'echo')).error.code).toBe('UNAUTHENTICATED');
+  }
   expect(() => gateway.transport({ discovery: 'find' })).toThrow('`list` or `search`');
 });
 
@@ -97,6 +101,61 @@ test('closing a client cancels its call, and closing the gateway lets a call fin
   expect((await finishing).content[0].text).toBe('done');
   await closed;
   await expect(connect(gateway)).rejects.toThrow('shutting down');
+});
+
+test('a task outlives its transport, and a shutdown stops it only while it waits for an answer', async () => {
+  const steps = [];
+  const handler = async (_input, { elicit, progress }) => {
+    progress(1, 2, 'Halfway.');
+    await new Promise((resolve) => steps.push(resolve));
+    return {
+      success: true,
+      data: (await elicit({ message: 'Go on?', requestedSchema: { type: 'object', properties: {} } })).action,
+    };
+  };
+  const { gateway, url } = await startGateway([echoTool('slow', { handler, metadata: { longRunning: true } })], {
+    auth,
+  });
+  const headers = { authorization: 'Bearer k-bot' };
+  const principal = await gateway.authenticate(headers);
+  async function onNewTransport(method, params) {
+    const transport = gateway.transport({ principal });
+    const response = new Promise((onmessage) => Object.assign(transport, { onmessage }));
+    await transport.start();
+    await transport.send(taskRequest(method, params).body);
+    return (await response.finally(() => transport.close())).result;
+  }
+  async function startAsking() {
+    const { taskId } = await onNewTransport('tools/call', { name: 'slow' });
+    const read = () => onNewTransport('tasks/get', { taskId });
+    expect((await read()).statusMessage).toBe('Halfway.');
+    steps.pop()();
+    await expect.poll(read).toMatchObject({ status: 'input_required' });
+    return { taskId, read };
+  }
+
+  const { taskId, read } = await startAsking();
+  const [key] = Object.keys((await read()).inputRequests);
+  await send(url, taskRequest('tasks/update', { taskId, inputResponses: { [key]: { action: 'decline' } } }), headers);
+  await expect.poll(read, { timeout: 5000 }).toMatchObject({ result: { content: [{ text: 'decline' }] } });
+  await startAsking();
+  await gateway.close();
+});
+
+test("a principal's requests count toward the limit that all callers share", async () => {
+  const signals = [];
+  const handler = (_input, { signal }) => new Promise(() => signals.push(signal));
+  const { gateway } = await startGateway([whoami, echoTool('echo', { handler })], { auth });
+  const greedy = await connect(gateway, { principal: ADA });
+  const quiet = await connect(gateway, { principal: { ...ADA, id: 'bob' } });
+  const [oldest] = Array.from({ length: 5000 }, () =>
+    greedy.callTool({ name: 'echo' }).catch(({ message }) => message),
+  );
+  await expect.poll(() => signals.length, { timeout: 10_000 }).toBe(5000);
+  await expect(greedy.callTool({ name: 'whoami' })).rejects.toThrow('overloaded');
+  expect((await quiet.callTool({ name: 'whoami' })).structuredContent.id).toBe('bob');
+  expect(await oldest).toContain('overloaded');
+  expect(signals.filter(({ aborted }) => aborted)).toEqual([signals[0]]);
 });
 
 test('a client is disconnected when its key is revoked', async () => {

@@ -12,6 +12,11 @@ export interface Principal {
 export const ANONYMOUS: Principal = Object.freeze({ id: 'anonymous', via: 'anonymous', roles: [] });
 export const LOCAL: Principal = Object.freeze({ id: 'local', via: 'local', roles: [] });
 
+/** Checks a principal that a program wrote. Callers without an ID would share their results, tasks and accounts. */
+export function isPrincipal(given: Partial<Principal> | undefined): given is Principal {
+  return Boolean(given?.via && given.id) && typeof given?.id === 'string' && Array.isArray(given.roles);
+}
+
 /** Prefixes the ID of a stored key, so that it never equals the ID of a configured key. */
 export const STORED_ID_PREFIX = 'stored:';
 

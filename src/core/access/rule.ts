@@ -5,7 +5,7 @@ import { ownerOf, type Principal } from './principal.js';
 export interface Guarded {
   readonly requiresAuth?: boolean;
   /** Set wherever there are roles. */
-  readonly grant?: Grant;
+  readonly grant?: Grant | undefined;
   readonly entry?: { readonly viewers?: ReadonlySet<string> };
 }
 

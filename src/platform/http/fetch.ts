@@ -39,7 +39,7 @@ export class FetchAdapter {
       this.router(request, response, otherwise);
     };
     // Next.js leaves the mount path in the URL, whereas Hono's `mount` removes it.
-    const mountPath = URL.parse(this.publicUrl() ?? '')?.pathname;
+    const mountPath = URL.parse(this.publicUrl() ?? '')?.pathname.replace(/\/$/, '');
     if (mountPath && url.startsWith(`${mountPath}/`)) routeAt(url.slice(mountPath.length), () => routeAt(url));
     else routeAt(url);
     return response.head;

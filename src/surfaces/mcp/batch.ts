@@ -3,10 +3,10 @@
 import { ownerOf, type Principal } from '../../core/access/principal.js';
 import { byteLengthOf, type Payload } from '../../core/chunks.js';
 import type { Holding } from '../../core/fair-share.js';
-import { type Activity, overloaded } from '../../platform/activity.js';
+import type { Activity } from '../../platform/activity.js';
 import { ByteCharge, noRoom } from '../../platform/bytes-in-flight.js';
 import { BATCH_VERSION } from '../../platform/mcp-protocol.js';
-import type { InFlight } from './in-flight.js';
+import { admitRequest, type InFlight } from './in-flight.js';
 import {
   type Batch,
   encodeError,
@@ -76,11 +76,7 @@ export async function serveBatch({ members }: Batch, reply: Reply, host: BatchHo
       if (request.method === 'initialize' || isModern(request)) {
         throw invalidRequest('This request cannot be part of a batch. Send it alone.');
       }
-      place = activity.admit(owner, () => {
-        const { onAbandon } = own;
-        own.end(encodeError(id, toRpcError(overloaded())));
-        onAbandon?.();
-      });
+      place = admitRequest(activity, principal, id, own);
       await session.serve(request, own, principal);
     } catch (thrown) {
       own.end(encodeError(id, toRpcError(thrown)));

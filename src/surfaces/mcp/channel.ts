@@ -1,22 +1,23 @@
 import type { Principal } from '../../core/access/principal.js';
 import type { Payload } from '../../core/chunks.js';
 import type { Discovery } from '../../core/context.js';
+import type { Holding } from '../../core/fair-share.js';
 import type { Pipeline } from '../../core/pipeline.js';
 import { type Activity, shuttingDown } from '../../platform/activity.js';
-import type { StoredCalls } from '../../platform/calls/stored-calls.js';
 import { idAtEdges } from '../../platform/lines.js';
 import { checkBatchVersion, serveBatch } from './batch.js';
-import { InFlight } from './in-flight.js';
+import { admitRequest, InFlight } from './in-flight.js';
 import { type Batch, encodeError, parseMessage, type RequestId, type RpcRequest, toRpcError } from './jsonrpc.js';
 import { LegacySession } from './legacy/session.js';
 import { isModern, ModernServer } from './modern/server.js';
-import { Tasks } from './modern/tasks.js';
+import type { Tasks } from './modern/tasks.js';
 import type { Reply } from './reply.js';
 
 /** The parts of the gateway that serve a channel. */
 export interface ChannelHost {
   readonly pipeline: Pipeline;
-  readonly calls: StoredCalls;
+  /** Tasks outlive the channel that started them. */
+  readonly tasks: Tasks;
   readonly activity: Activity;
 }
 
@@ -33,17 +34,15 @@ export interface ChannelClient {
 export class Channel {
   readonly #activity: Activity;
   readonly #modern: ModernServer;
-  readonly #tasks: Tasks;
   readonly #session: LegacySession;
   readonly #inFlight = new InFlight();
 
   constructor(
-    { pipeline, calls, activity }: ChannelHost,
+    { pipeline, tasks, activity }: ChannelHost,
     private readonly client: ChannelClient,
   ) {
     this.#activity = activity;
-    this.#tasks = new Tasks(calls, pipeline, activity);
-    this.#modern = new ModernServer(pipeline, this.#tasks);
+    this.#modern = new ModernServer(pipeline, tasks);
     this.#session = new LegacySession(pipeline, client.principal);
     this.#session.onInitialized = () => this.#session.attach(this.#createReply());
   }
@@ -70,10 +69,6 @@ export class Channel {
     return this.#inFlight.cancelAll();
   }
 
-  cancelTasks(): void {
-    this.#tasks.cancelAll();
-  }
-
   /** Ends subscriptions and open questions. Running calls continue. */
   close(): void {
     this.#modern.close();
@@ -81,9 +76,18 @@ export class Channel {
   }
 
   async #serve(request: RpcRequest): Promise<void> {
+    const { principal } = this.client;
     const reply = this.#createReply(request.id);
+    let place: Holding | undefined;
     this.#activity.enter();
-    await (isModern(request) ? this.#modern : this.#session).serve(request, reply, this.client.principal);
+    try {
+      // A trusted client has no limit, like `execute`. Other callers share the limit that applies over HTTP.
+      if (principal.via !== 'local') place = admitRequest(this.#activity, principal, request.id, reply);
+      await (isModern(request) ? this.#modern : this.#session).serve(request, reply, principal);
+    } catch (thrown) {
+      reply.end(encodeError(request.id, toRpcError(thrown)));
+    }
+    place?.release();
     this.#activity.leave();
   }
 

@@ -1,5 +1,5 @@
 // MCP for a client in the gateway's own process.
-import { LOCAL, type Principal } from '../../core/access/principal.js';
+import { isPrincipal, LOCAL, type Principal } from '../../core/access/principal.js';
 import { decode, type Payload } from '../../core/chunks.js';
 import type { Discovery } from '../../core/context.js';
 import { ToolError } from '../../core/errors.js';
@@ -10,7 +10,7 @@ import { Channel, type ChannelHost } from './channel.js';
 const KEY_CHECK_MS = 1000;
 
 export interface TransportOptions {
-  /** Who the client calls as. Without a principal the client is trusted, like `execute`. */
+  /** Who the client calls as. If this key is left out, the client is trusted, like `execute`. */
   principal?: Principal;
   /** Whether the client lists every tool or searches for them. The default is the gateway's `discovery`. */
   discovery?: Discovery;
@@ -30,6 +30,8 @@ export interface MemoryHost extends ChannelHost {
   gatewayUrl(): string | undefined;
   /** Identifies the key behind a principal. The value changes when that key is revoked or gets other roles. */
   standingOf(principal: Principal): Promise<string | undefined>;
+  /** Rejects if the provider's token behind a principal no longer works. */
+  checkToken(principal: Principal): Promise<void>;
 }
 
 /** Makes in-memory transports, and closes them when the gateway closes. */
@@ -38,8 +40,11 @@ export class MemoryEndpoint {
 
   constructor(private readonly host: MemoryHost) {}
 
-  transport({ principal = LOCAL, discovery }: TransportOptions = {}): McpTransport {
-    if (!principal?.via || !Array.isArray(principal.roles)) {
+  transport(options: TransportOptions = {}): McpTransport {
+    const { discovery } = options;
+    // `principal: session?.user` must not make a signed-out visitor the trusted caller.
+    const principal = 'principal' in options ? options.principal : LOCAL;
+    if (!isPrincipal(principal)) {
       throw new ToolError('UNAUTHENTICATED', "A principal looks like { id: 'ada', via: 'app', roles: ['dev'] }.");
     }
     if (![undefined, 'list', 'search'].includes(discovery)) {
@@ -90,9 +95,11 @@ class MemoryTransport implements McpTransport {
 
   /** Messages pass as JSON text, so that neither side can change an object that the other still holds. */
   async send(message: object): Promise<void> {
-    if (!this.#channel) throw new Error('This transport is not connected.');
     const text = stringifyJson(message);
     if (Buffer.byteLength(text) > MAX_MESSAGE_BYTES) throw messageTooLarge();
+    // Tokens expire routinely, so running calls may finish, as they do over HTTP.
+    if (this.principal.via === 'oidc') await this.host.checkToken(this.principal);
+    if (!this.#channel) throw new Error('This transport is not connected.');
     this.#channel.receive(text);
   }
 

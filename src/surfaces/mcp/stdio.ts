@@ -8,6 +8,7 @@ import type { StoredCalls } from '../../platform/calls/stored-calls.js';
 import { writePayload } from '../../platform/http/respond.js';
 import { idAtEdges, readLines } from '../../platform/lines.js';
 import { Channel } from './channel.js';
+import { Tasks } from './modern/tasks.js';
 import { CONGESTED_BYTES } from './reply.js';
 
 /** While this much output is unread, the gateway reads no more of the client's requests. */
@@ -16,6 +17,7 @@ const MAX_UNREAD_BYTES = 64 * 1024 * 1024;
 /** Serves one client on a pair of streams. That client started this process, so it is trusted. */
 export class StdioEndpoint {
   readonly #channel: Channel;
+  readonly #tasks: Tasks;
 
   constructor(
     pipeline: Pipeline,
@@ -24,8 +26,9 @@ export class StdioEndpoint {
     private readonly input: Readable,
     private readonly output: Writable,
   ) {
+    this.#tasks = new Tasks(calls, pipeline, activity);
     this.#channel = new Channel(
-      { pipeline, calls, activity },
+      { pipeline, tasks: this.#tasks, activity },
       {
         principal: LOCAL,
         isCongested: () => output.writableLength > CONGESTED_BYTES,
@@ -44,12 +47,13 @@ export class StdioEndpoint {
 
   /** Stops every call. Returns whether any request is left without a response. */
   cancelAll(): boolean {
-    this.#channel.cancelTasks();
+    this.#tasks.cancelAll();
     return this.#channel.cancelRequests();
   }
 
   close(): void {
     this.#channel.close();
+    this.#tasks.close();
   }
 
   #receive(line: Buffer): void {

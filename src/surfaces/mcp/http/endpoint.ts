@@ -6,7 +6,6 @@ import type { ToolError } from '../../../core/errors.js';
 import { quote } from '../../../core/names.js';
 import type { Pipeline } from '../../../core/pipeline.js';
 import { Activity } from '../../../platform/activity.js';
-import type { StoredCalls } from '../../../platform/calls/stored-calls.js';
 import { readBody } from '../../../platform/http/body.js';
 import type { RouteRequest, RouteResponse } from '../../../platform/http/messages.js';
 import { prepareError, sendJson, whenClosed } from '../../../platform/http/respond.js';
@@ -16,7 +15,7 @@ import { checkBatchVersion, serveBatch } from '../batch.js';
 import { type Batch, encodeError, parseMessage, RpcError, type RpcRequest, toRpcError } from '../jsonrpc.js';
 import { LegacySession } from '../legacy/session.js';
 import { isModern, ModernServer } from '../modern/server.js';
-import { Tasks } from '../modern/tasks.js';
+import type { Tasks } from '../modern/tasks.js';
 import type { Reply } from '../reply.js';
 import { checkMirroredHeaders } from './mirrored-headers.js';
 import { OpenReplies } from './reply.js';
@@ -34,12 +33,11 @@ export class McpEndpoint {
   /** `idPrefix` names this replica in the ids of its sessions and parked calls. */
   constructor(
     private readonly pipeline: Pipeline,
-    calls: StoredCalls,
-    activity: Activity,
+    tasks: Tasks,
     idPrefix?: string,
   ) {
     this.#sessions = new Sessions(idPrefix);
-    this.#modern = new ModernServer(pipeline, new Tasks(calls, pipeline, activity), idPrefix);
+    this.#modern = new ModernServer(pipeline, tasks, idPrefix);
   }
 
   routes(): Route[] {

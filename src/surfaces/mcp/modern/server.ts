@@ -81,7 +81,6 @@ export class ModernServer {
   close(): void {
     for (const finish of this.#listeners) finish();
     this.#lot.close();
-    this.tasks.close();
   }
 
   #listen({ id, params, view = this.pipeline.inventory.merged }: RpcRequest, reply: Reply, principal: Principal): void {
