@@ -141,6 +141,22 @@ export async function openGateway(runtime: Runtime, host = runtime.settings.host
       if (headers) await access.rules.authenticate(headers);
     },
   });
+  let closing: Promise<void> | undefined;
+  async function shutDown(): Promise<void> {
+    const drained = activity.drain();
+    forwarder?.leave();
+    mcp.close();
+    memory.drain();
+    tasks.close();
+    await drained;
+    await memory.close();
+    await forwarder?.close();
+    await Promise.all([
+      runtime.close(),
+      fetchAdapter.close(),
+      ...listeners.splice(0).map((listening) => listening.close()),
+    ]);
+  }
 
   return {
     registry,
@@ -180,20 +196,12 @@ export async function openGateway(runtime: Runtime, host = runtime.settings.host
       const { result } = await pipeline.execute(name, input, context, principal).finally(() => activity.leave());
       return result;
     },
-    async close() {
-      const drained = activity.drain();
-      forwarder?.leave();
-      mcp.close();
-      memory.drain();
-      tasks.close();
-      await drained;
-      await memory.close();
-      await forwarder?.close();
-      await Promise.all([
-        runtime.close(),
-        fetchAdapter.close(),
-        ...listeners.splice(0).map((listening) => listening.close()),
-      ]);
+    close() {
+      // A second shutdown beside the first would close the store while the sources and the audit log still use it.
+      closing ??= shutDown().finally(() => {
+        closing = undefined;
+      });
+      return closing;
     },
   };
 }

@@ -1,7 +1,9 @@
 // What is particular to the in-memory transport. clients.test.ts runs the whole protocol over it.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { createMCPClient } from '@ai-sdk/mcp';
 import { Client } from '@modelcontextprotocol/client';
 import fc from 'fast-check';
+import { defineFeature } from 'toolyard';
 import { expect, onTestFinished, test } from 'vitest';
 import { whoami } from '../support/callers.js';
 import { makeProject, toolyard } from '../support/cli.js';
@@ -101,6 +103,19 @@ test('closing a client cancels its call, and closing the gateway lets a call fin
   expect((await finishing).content[0].text).toBe('done');
   await closed;
   await expect(connect(gateway)).rejects.toThrow('shutting down');
+});
+
+test('closing the gateway twice at once leaves the store open until every part has closed', async () => {
+  const writes = [];
+  const open = (_settings, { store }) => ({
+    async close() {
+      await store.transact(() => sleep(50));
+      writes.push('committed');
+    },
+  });
+  const { gateway } = await startGateway([], { plugins: [defineFeature({ key: 'late', open })] });
+  await Promise.race([gateway.close(), gateway.close()]);
+  expect(writes).toEqual(['committed']);
 });
 
 test('a task outlives its transport, and a shutdown stops it only while it waits for an answer', async () => {

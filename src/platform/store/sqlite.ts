@@ -36,8 +36,10 @@ export async function openSqlite(file: string): Promise<Engine> {
   }
 
   const room = file === IN_MEMORY ? undefined : new DiskRoom(connection, file);
+  // libsql aborts the process if `inTransaction` is read on a closed connection.
+  const isInTransaction = (): boolean => connection.open && connection.inTransaction;
   const asWrite: Execute = (statement) => {
-    if (connection.inTransaction) return statement();
+    if (isInTransaction()) return statement();
     room?.fit();
     try {
       return statement();
@@ -51,9 +53,15 @@ export async function openSqlite(file: string): Promise<Engine> {
     max: MAX_PREPARED,
     memoMethod: (text) => adapt(connection.prepare(text), WRITE.test(text) ? asWrite : (statement) => statement()),
   });
+  /** A prepared statement keeps working after `close`, and would keep an open transaction's lock. */
+  const close = (): void => {
+    if (isInTransaction()) connection.exec('rollback');
+    prepared.clear();
+    connection.close();
+  };
   const database = new Kysely<Tables>({
     dialect: new SqliteDialect({
-      database: { prepare: (text) => prepared.memo(text), close: () => void connection.close() },
+      database: { prepare: (text) => prepared.memo(text), close },
     }),
   });
 
@@ -79,7 +87,7 @@ export async function openSqlite(file: string): Promise<Engine> {
           await sql`commit`.execute(held);
           return value;
         } finally {
-          if (connection.inTransaction) connection.exec('rollback');
+          if (isInTransaction()) connection.exec('rollback');
           room?.release();
         }
       }),

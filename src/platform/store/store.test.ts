@@ -28,6 +28,19 @@ test('a full disk is an error, leaves no part of the result, and passes', async 
   expect(await countResults(store)).toBe(1);
 });
 
+test('a transaction that is open when the store closes fails, writes nothing and frees the lock', async () => {
+  const file = `${makeProject()}/db`;
+  const store = storeAt(file);
+  const interrupted = store.transact(async (database) => {
+    await database.insertInto('signing_keys').values({ name: 'links', key: 'k' }).execute();
+    await store.close();
+  });
+  await expect(interrupted).rejects.toThrow('not open');
+  expect(await storeAt(file).transact((database) => database.selectFrom('signing_keys').selectAll().execute())).toEqual(
+    [],
+  );
+});
+
 test('a write waits 10 s for another process, and holds up nothing meanwhile', async () => {
   const file = `${makeProject()}/db`;
   const store = storeAt(file);
