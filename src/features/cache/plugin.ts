@@ -29,7 +29,7 @@ function openCache(redactor: Redactor, shared?: SharedCache): Feature {
     shared,
   );
   return {
-    // A reload may change what any tool returns, so every reload starts with an empty cache.
+    // A reload may change what any tool returns, so every reload empties this process's cache.
     accepts: () => false,
     wrap(tool, run) {
       const ttlMs = lifetimeOf(tool);
