@@ -3,6 +3,7 @@ import { byteLengthOf, type Payload } from '../../core/chunks.js';
 import { type ErrorInfo, statusOf, type ToolError } from '../../core/errors.js';
 import { stringifyJson } from '../../core/json.js';
 import { noRoom } from '../bytes-in-flight.js';
+import { noteSpent } from '../spent-buffers.js';
 import { exchangeOf } from './exchange.js';
 import type { RouteResponse } from './messages.js';
 
@@ -27,6 +28,7 @@ export function writePayload(stream: Writable, payload: Payload, before = '', af
   stream.cork();
   for (const piece of [before, ...payload, after]) if (piece.length > 0) stream.write(piece);
   stream.uncork();
+  noteSpent(payload.reduce((bytes, piece) => bytes + (typeof piece === 'string' ? 0 : piece.length), 0));
 }
 
 /** Also calls `listener` if the client has already left, as it may while a host application's middleware runs. */
