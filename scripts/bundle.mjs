@@ -10,6 +10,8 @@ import { build } from 'esbuild';
 import { globSync } from 'tinyglobby';
 
 const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
+// Kysely is installed because plug-ins use its types, but its code is copied in: loading its 250 files takes 100 ms.
+const { kysely: _, ...installed } = { ...manifest.dependencies, ...manifest.peerDependencies };
 /** The folders of the packages that were copied in. */
 const copied = new Set();
 
@@ -23,7 +25,7 @@ async function bundle(entryPoints) {
     chunkNames: 'chunks/[name]-[hash]',
     bundle: true,
     splitting: true,
-    external: [manifest.name, ...Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies })],
+    external: [manifest.name, ...Object.keys(installed)],
     // The CommonJS packages among them need a `require` for Node's own modules.
     banner: {
       js: "import { createRequire as __createRequire } from 'node:module';\nconst require = __createRequire(import.meta.url);",

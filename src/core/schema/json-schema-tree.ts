@@ -18,13 +18,16 @@ export function mapSubschemas(
   replace: (subschema: JsonSchema | boolean, keyword: string) => unknown,
 ): JsonObject {
   const copy: JsonObject = { ...schema };
+  const visit = (child: unknown, keyword: string): unknown =>
+    isObject(child) || typeof child === 'boolean' ? replace(child, keyword) : child;
   for (const keyword in copy) {
     const value = copy[keyword];
-    const visit = (child: unknown): unknown =>
-      isObject(child) || typeof child === 'boolean' ? replace(child, keyword) : child;
-    if (HOLDS_SCHEMAS.has(keyword)) copy[keyword] = Array.isArray(value) ? value.map(visit) : visit(value);
-    else if (NAMES_SCHEMAS.has(keyword) && isObject(value)) {
-      copy[keyword] = Object.fromEntries(Object.entries(value).map(([name, child]) => [name, visit(child)]));
+    if (HOLDS_SCHEMAS.has(keyword)) {
+      copy[keyword] = Array.isArray(value) ? value.map((child) => visit(child, keyword)) : visit(value, keyword);
+    } else if (NAMES_SCHEMAS.has(keyword) && isObject(value)) {
+      const named = { ...value };
+      for (const name in named) named[name] = visit(named[name], keyword);
+      copy[keyword] = named;
     }
   }
   return copy;

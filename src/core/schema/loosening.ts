@@ -25,7 +25,9 @@ export function withChoices(node: JsonObject, choices: unknown): JsonObject {
   return { ...node, allOf: [...(Array.isArray(node.allOf) ? node.allOf : []), { anyOf: choices }] };
 }
 
+/** Returns `node` itself if it has none of the keywords. */
 export function without(node: JsonObject, keywords: readonly string[]): JsonObject {
+  if (!keywords.some((keyword) => keyword in node)) return node;
   return Object.fromEntries(Object.entries(node).filter(([keyword]) => !keywords.includes(keyword)));
 }
 

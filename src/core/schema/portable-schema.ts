@@ -54,6 +54,7 @@ export function portableOutput(exact: JsonSchema): JsonObject | undefined {
 }
 
 function portableNodes(root: JsonSchema, unwanted?: readonly string[]): JsonObject {
+  let hasSplit = false;
   // Loosening comes before the booleans are spelled out, or it would take each `false` for a `not`.
   const spelled = editSchema(loosen(normalizeSchema(root), unwanted), (written) => {
     const node = mapSubschemas(written, (child, keyword) => {
@@ -61,10 +62,11 @@ function portableNodes(root: JsonSchema, unwanted?: readonly string[]): JsonObje
       return child ? {} : { not: {} };
     });
     if ([node.type].flat().includes('array')) node.items ??= {};
+    hasSplit ||= Array.isArray(node.type) && node.type.includes('array');
     return Array.isArray(node.type) ? splitTypes(node) : node;
   });
   // Splitting moves `items`, which a reference may have pointed at.
-  return loosen(spelled);
+  return hasSplit ? loosen(spelled) : spelled;
 }
 
 /** Some APIs take only one `type`. */
