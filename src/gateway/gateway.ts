@@ -103,9 +103,9 @@ export async function openGateway(runtime: Runtime, host = runtime.settings.host
   const tasks = new Tasks(new StoredCalls(runtime.storage.store), pipeline, activity);
   const mcp = new McpEndpoint(pipeline, tasks, forwarder?.idPrefix);
   const site = accountSite(runtime, refused);
-  const consoleAccess = new ConsoleAccess(
-    () => typeof runtime.settings.auth === 'object',
-    (request) => site.sessions.holderOf(new Browser(request, runtime.settings.publicUrl).cookie('session')),
+  const needsSignIn = (): boolean => typeof runtime.settings.auth === 'object';
+  const consoleAccess = new ConsoleAccess(needsSignIn, (request) =>
+    site.sessions.holderOf(new Browser(request, runtime.settings.publicUrl).cookie('session')),
   );
   const forwarded = (route: Route, affinity?: Affinity): Route => forwarder?.wrap(route, affinity) ?? route;
   const routes = [
@@ -136,6 +136,7 @@ export async function openGateway(runtime: Runtime, host = runtime.settings.host
     tasks,
     activity,
     gatewayUrl: () => listeners[0]?.url,
+    needsSignIn,
     standingOf: (principal) => access.authenticator.standingOf(principal),
     async checkToken(principal) {
       const headers = tokens.get(principal);

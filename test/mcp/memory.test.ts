@@ -41,13 +41,20 @@ test('a client sees and calls only what its principal may, and with none it is t
 });
 
 test('a principal or a discovery mode that is not one is refused', async () => {
-  const { gateway } = await startGateway();
+  const { gateway } = await startGateway([], { auth });
   const withBadIds = [undefined, '', 7].map((id) => ({ ...ADA, id }));
   for (const principal of [undefined, null, 'ada', { id: 'ada' }, Promise.resolve(ADA), ...withBadIds]) {
     expect(() => gateway.transport({ principal })).toThrow('A principal looks like');
     expect((await gateway.call(principal, 'echo')).error.code).toBe('UNAUTHENTICATED');
   }
   expect(() => gateway.transport({ discovery: 'find' })).toThrow('`list` or `search`');
+});
+
+test('without `auth`, a principal that is undefined is anonymous, not trusted', async () => {
+  const { gateway } = await startGateway([whoami, echoTool('private', { metadata: { requiresAuth: true } })]);
+  const visitor = await connect(gateway, { principal: undefined });
+  expect((await visitor.callTool({ name: 'whoami' })).structuredContent.via).toBe('anonymous');
+  expect(await namesOf(visitor)).not.toContain('private');
 });
 
 test('in search mode a client searches, runs a script and reads a stored result that is its own', async () => {

@@ -1,5 +1,5 @@
 // MCP for a client in the gateway's own process.
-import { isPrincipal, LOCAL, type Principal } from '../../core/access/principal.js';
+import { ANONYMOUS, isPrincipal, LOCAL, type Principal } from '../../core/access/principal.js';
 import { decode, type Payload } from '../../core/chunks.js';
 import type { Discovery } from '../../core/context.js';
 import { ToolError } from '../../core/errors.js';
@@ -11,7 +11,7 @@ const KEY_CHECK_MS = 1000;
 
 export interface TransportOptions {
   /** Who the client calls as. If this key is left out, the client is trusted, like `execute`. */
-  principal?: Principal;
+  principal?: Principal | undefined;
   /** Whether the client lists every tool or searches for them. The default is the gateway's `discovery`. */
   discovery?: Discovery;
 }
@@ -28,6 +28,7 @@ export interface McpTransport {
 
 export interface MemoryHost extends ChannelHost {
   gatewayUrl(): string | undefined;
+  needsSignIn(): boolean;
   /** Identifies the key behind a principal. The value changes when that key is revoked or gets other roles. */
   standingOf(principal: Principal): Promise<string | undefined>;
   /** Rejects if the provider's token behind a principal no longer works. */
@@ -42,8 +43,9 @@ export class MemoryEndpoint {
 
   transport(options: TransportOptions = {}): McpTransport {
     const { discovery } = options;
-    // `principal: session?.user` must not make a signed-out visitor the trusted caller.
-    const principal = 'principal' in options ? options.principal : LOCAL;
+    // `principal: session?.user` must not make a signed-out visitor trusted. It is like a request without a key.
+    const visitor = this.host.needsSignIn() ? undefined : ANONYMOUS;
+    const principal = 'principal' in options ? (options.principal ?? visitor) : LOCAL;
     if (!isPrincipal(principal)) {
       const example = "A principal looks like { id: 'ada', via: 'app', roles: ['dev'] }.";
       throw new ToolError('UNAUTHENTICATED', `${example} For a trusted client, leave the key out.`);
