@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { cut } from '../../core/text.js';
 import { findLines } from './find.js';
-import { cut, shapeOf } from './shape.js';
+import { shapeOf } from './shape.js';
 
 const piece = fc.constantFrom('a', 'A', '.*', '\n', '\r\n', 'é', '😀', '😀'.repeat(120), ' '.repeat(199));
 const textOf = (constraints) => fc.array(piece, constraints).map((pieces) => pieces.join(''));
