@@ -18,6 +18,10 @@ export class Slots<T> {
     this.#free.push(slot);
   }
 
+  some(matches: (item: T) => boolean): boolean {
+    return this.#items.some((item) => item !== undefined && matches(item));
+  }
+
   values(): T[] {
     return this.#items.filter((item) => item !== undefined);
   }

@@ -153,12 +153,14 @@ export class Inventory {
 
   /** Settles once the calls that are running now, to these sources or else to any, have ended. */
   drain(sources?: ReadonlySet<string | undefined>): Promise<void> | undefined {
-    const calls = new Set(this.running.values().filter((call) => sources?.has(call.source) ?? true));
+    // Only the time is remembered. A list of the calls would keep them all in memory until the last had ended.
+    const now = performance.now();
+    const isAwaited = (call: Call): boolean => call.stopwatch.startedAt <= now && (sources?.has(call.source) ?? true);
     const wait = async (): Promise<void> => {
       // Polling keeps every cost off the path of calls.
-      while (this.running.values().some((call) => calls.has(call))) await sleep(DRAIN_POLL_MS);
+      while (this.running.some(isAwaited)) await sleep(DRAIN_POLL_MS);
     };
-    return calls.size > 0 ? wait() : undefined;
+    return this.running.some(isAwaited) ? wait() : undefined;
   }
 
   /** Changes made in one tick are announced together. Returns the function that stops listening. */
