@@ -16,7 +16,13 @@ import type { CallArguments, ToolData, ToolName } from './tool-types.js';
 import type { TraceCarrier } from './trace-context.js';
 
 /** Whether a model is given every tool, or a way to search them. */
-export type Discovery = 'list' | 'search';
+export type Discovery = (typeof DISCOVERY_MODES)[number];
+export const DISCOVERY_MODES = ['list', 'search'] as const;
+export const BAD_DISCOVERY = '`discovery` is `list` or `search`.';
+
+export function isDiscovery(value: unknown): value is Discovery {
+  return DISCOVERY_MODES.includes(value as Discovery);
+}
 
 /** Names a question, for a client that answers ahead of time. By default questions are numbered. */
 interface Keyed {

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { isPattern } from '../core/catalogue/overrides.js';
+import { DISCOVERY_MODES } from '../core/context.js';
 import { argumentRules, authSettings } from '../platform/auth/settings.js';
 import { httpUrl, section, timeout } from '../platform/config/fields.js';
 import type { Plugin } from '../platform/plugin.js';
@@ -48,10 +49,7 @@ const gatewayKeys = {
     .array(z.string().min(1))
     .default([])
     .describe('Modules or packages that export `defineSource(…)` or `defineFeature(…)`.'),
-  discovery: z
-    .enum(['list', 'search'])
-    .default('list')
-    .describe('Whether MCP lists every tool, or a way to search them.'),
+  discovery: z.enum(DISCOVERY_MODES).default('list').describe('Whether MCP lists every tool, or a way to search them.'),
   store: storeSetting,
   secretKey: secretKeySetting.optional(),
   redis: redisSetting.optional(),

@@ -1,7 +1,7 @@
 // MCP for a client in the gateway's own process.
 import { ANONYMOUS, isPrincipal, LOCAL, type Principal } from '../../core/access/principal.js';
 import { decode, type Payload } from '../../core/chunks.js';
-import type { Discovery } from '../../core/context.js';
+import { BAD_DISCOVERY, type Discovery, isDiscovery } from '../../core/context.js';
 import { ToolError } from '../../core/errors.js';
 import { MAX_MESSAGE_BYTES, messageTooLarge, stringifyJson } from '../../core/json.js';
 import { shuttingDown } from '../../platform/activity.js';
@@ -50,8 +50,8 @@ export class MemoryEndpoint {
       const example = "A principal looks like { id: 'ada', via: 'app', roles: ['dev'] }.";
       throw new ToolError('UNAUTHENTICATED', `${example} For a trusted client, leave the key out.`);
     }
-    if (![undefined, 'list', 'search'].includes(discovery)) {
-      throw new ToolError('INVALID_INPUT', '`discovery` is `list` or `search`.');
+    if (discovery !== undefined && !isDiscovery(discovery)) {
+      throw new ToolError('INVALID_INPUT', BAD_DISCOVERY);
     }
     return new MemoryTransport(this.host, this.#open, principal, discovery);
   }

@@ -1,7 +1,7 @@
 // MCP's Streamable HTTP transport. One endpoint serves both the session-based and the stateless protocol versions.
 import type { IncomingHttpHeaders } from 'node:http';
 import { View } from '../../../core/catalogue/view.js';
-import type { Discovery } from '../../../core/context.js';
+import { BAD_DISCOVERY, type Discovery, isDiscovery } from '../../../core/context.js';
 import type { ToolError } from '../../../core/errors.js';
 import { quote } from '../../../core/names.js';
 import type { Pipeline } from '../../../core/pipeline.js';
@@ -162,8 +162,8 @@ export class McpEndpoint {
 
 function discoveryOf(request: RouteRequest): Discovery | undefined {
   const wanted = request.url?.includes('?') ? queryOf(request).get('discovery') : null;
-  if (wanted === null || wanted === 'list' || wanted === 'search') return wanted ?? undefined;
-  throw new RpcError(INVALID_REQUEST, '`discovery` is `list` or `search`.', { httpStatus: 400 });
+  if (wanted === null || isDiscovery(wanted)) return wanted ?? undefined;
+  throw new RpcError(INVALID_REQUEST, BAD_DISCOVERY, { httpStatus: 400 });
 }
 
 function checkLegacyVersion({ 'mcp-protocol-version': version }: IncomingHttpHeaders, { id }: RpcRequest): void {
